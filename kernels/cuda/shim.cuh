@@ -1,0 +1,110 @@
+// The CUDA runtime and NVIDIA's warp instructions, under the names that kernels/gpu/ uses. The HIP shim and the
+// tests' emulator offer the same names, so the contracts stand here only.
+#pragma once
+
+#include "backend.h"
+
+#include <cuda_fp16.h>
+#include <cuda_runtime.h>
+
+// GPU(Malloc) is cudaMalloc.
+#define GPU(name) cuda##name
+
+namespace hipc {
+
+constexpr hipc_backend_t BACKEND = HIPC_BACKEND_CUDA;
+
+// For device code only: one AMD module may hold code for both 32 and 64 lanes.
+constexpr unsigned WARP = 32;
+using LaneMask = uint32_t;
+
+// Every lane of the warp must reach each of these together.
+__device__ inline LaneMask ballot(bool vote) { return __ballot_sync(~0u, vote); }
+__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) { return __shfl_sync(~0u, word, from_lane); }
+__device__ inline uint32_t shuffle_word_up(uint32_t word, unsigned by) { return __shfl_up_sync(~0u, word, by); }
+__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) { return __shfl_xor_sync(~0u, word, mask); }
+__device__ inline void sync_warp() { __syncwarp(); }
+
+#if __CUDA_ARCH__ >= 800
+#define SHIM_HAS_WARP_SUM
+__device__ inline uint32_t warp_sum(uint32_t word) { return __reduce_add_sync(~0u, word); }
+#endif
+
+// Words that blocks pass to each other while they run. Whole, but in no order with other accesses.
+__device__ inline uint64_t load_relaxed(const uint64_t *address) {
+    uint64_t word;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+}
+
+__device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
+// Between two polls.
+__device__ inline void back_off() { __nanosleep(100); }
+
+// For data that is used once. T is an unsigned integer, uint2 or uint4.
+template <class T> __device__ T load_streaming(const T *address) { return __ldcs(address); }
+template <class T> __device__ void store_streaming(T *address, T value) { __stcs(address, value); }
+
+// Starts an aligned copy of 4, 8 or 16 bytes from global to shared memory. await_copies() ends this thread's.
+template <unsigned BYTES> __device__ void copy_async(void *to, const void *from) {
+#if __CUDA_ARCH__ >= 800
+    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(to));
+    if constexpr (BYTES == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from) : "memory");
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(from), "n"(BYTES) : "memory");
+#else
+    memcpy(__builtin_assume_aligned(to, BYTES), __builtin_assume_aligned(from, BYTES), BYTES);
+#endif
+}
+
+__device__ inline void await_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// Hints for the L2 cache. A range's address and size are multiples of 16.
+__device__ inline void prefetch(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+__device__ inline void prefetch_range([[maybe_unused]] const void *address, [[maybe_unused]] uint32_t bytes) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+#endif
+}
+
+__device__ inline float half_to_float(uint16_t bits) { return __half2float(__ushort_as_half(bits)); }
+__device__ inline uint16_t float_to_half(float value) { return __half_as_ushort(__float2half_rn(value)); }
+
+// The bytes that a launch asked for, aligned to 16.
+__device__ inline char *dynamic_shared() {
+    extern __shared__ __align__(16) char dynamic_bytes[];
+    return dynamic_bytes;
+}
+
+template <class... Params>
+cudaError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
+                          cudaStream_t stream, Params... params) {
+    const auto entry = reinterpret_cast<const void *>(kernel);
+    void *addresses[] = {&params..., nullptr};
+    return cudaLaunchKernel(entry, blocks, threads, addresses, shared_bytes, stream);
+}
+
+// Loads every kernel of the source file that `anchor` is in, and lets each use all the shared memory there is.
+cudaError_t load_kernels_beside(const void *anchor, const device_t &device);
+
+// Fills in the name, architecture, memory, processors, limits and flags.
+cudaError_t query_device(int32_t index, device_t &device);
+
+cudaError_t enter_device(int32_t index, bool setting_up, visit_t &visit);
+void leave_device(const visit_t &visit);
+
+const char *unreachable_memory(const device_t &device, const void *pointer);
+
+// The tuned form of a primitive, or nullptr.
+const primitive_t *tuned_primitive(kind_t kind);
+
+} // namespace hipc

@@ -1,0 +1,89 @@
+// Warp and block collectives for any warp size. Each combines in a fixed order, so floats repeat.
+// Every lane of the warp, or thread of the block, must reach a call together.
+#pragma once
+
+#include "common.cuh"
+
+namespace hipc {
+
+__device__ inline u32 lane_id() { return threadIdx.x % WARP; }
+__device__ inline u32 warp_id() { return threadIdx.x / WARP; }
+__device__ inline LaneMask lanes_below() { return (LaneMask(1) << lane_id()) - 1; }
+__device__ inline bool any_lane(bool vote) { return ballot(vote) != 0; }
+__device__ inline bool all_lanes(bool vote) { return ballot(!vote) == 0; }
+
+template <class T> __device__ u32 count_ones(T bits) {
+    return sizeof(T) == 8 ? u32(__popcll(bits)) : u32(__popc(u32(bits)));
+}
+
+// The places of the highest and the lowest set bit; `bits` is not 0.
+template <class T> __device__ u32 highest_one(T bits) {
+    return sizeof(T) == 8 ? 63 - u32(__clzll(i64(bits))) : 31 - u32(__clz(i32(bits)));
+}
+template <class T> __device__ u32 lowest_one(T bits) { return highest_one(T(bits & (T(0) - bits))); }
+
+template <class T, class Move> __device__ T move_words(T value, Move move) {
+    u32 words[(sizeof(T) + 3) / 4] = {};
+    __builtin_memcpy(words, &value, sizeof value);
+#pragma unroll
+    for (u32 &word : words) word = move(word);
+    __builtin_memcpy(&value, words, sizeof value);
+    return value;
+}
+
+template <class T> __device__ T shuffle(T value, u32 from_lane) {
+    return move_words(value, [=](u32 word) { return shuffle_word(word, from_lane); });
+}
+
+// The first `by` lanes keep their own value.
+template <class T> __device__ T shuffle_up(T value, u32 by) {
+    return move_words(value, [=](u32 word) { return shuffle_word_up(word, by); });
+}
+
+template <class T> __device__ T shuffle_xor(T value, u32 mask) {
+    return move_words(value, [=](u32 word) { return shuffle_word_xor(word, mask); });
+}
+
+struct Plus {
+    template <class T> __device__ T operator()(T a, T b) const { return T(a + b); }
+};
+
+// Every lane gets the result. `op` must commute.
+template <class T, class Op> __device__ T warp_reduce(T value, Op op) {
+#pragma unroll
+    for (u32 mask = 1; mask < WARP; mask *= 2) value = op(value, shuffle_xor(value, mask));
+    return value;
+}
+
+#ifndef SHIM_HAS_WARP_SUM
+__device__ inline u32 warp_sum(u32 value) { return warp_reduce(value, Plus()); }
+#endif
+
+// `op` gets the earlier operand first.
+template <class T, class Op = Plus> __device__ T warp_inclusive(T value, Op op = Op()) {
+#pragma unroll
+    for (u32 by = 1; by < WARP; by *= 2) {
+        const T earlier = shuffle_up(value, by);
+        if (lane_id() >= by) value = op(earlier, value);
+    }
+    return value;
+}
+
+template <class T> struct Prefix {
+    T before, total;
+};
+
+// An exclusive scan over the block's whole warps. It holds one barrier. `warp_totals` is shared memory with an entry
+// for each warp, and needs another barrier before it is used again.
+template <class T, class Op = Plus>
+__device__ Prefix<T> block_exclusive(T value, T *warp_totals, T identity = T(), Op op = Op()) {
+    const u32 warps = blockDim.x / WARP;
+    const T through = warp_inclusive(value, op), in_warp = shuffle_up(through, 1);
+    if (lane_id() == WARP - 1) warp_totals[warp_id()] = through;
+    __syncthreads();
+    const T totals = warp_inclusive(lane_id() < warps ? warp_totals[lane_id()] : identity, op);
+    const T earlier = shuffle(totals, warp_id() ? warp_id() - 1 : 0), before = warp_id() ? earlier : identity;
+    return {lane_id() ? op(before, in_warp) : before, shuffle(totals, warps - 1)};
+}
+
+} // namespace hipc

@@ -1,0 +1,55 @@
+// Short names and small tools for all GPU code.
+#pragma once
+
+#include "shim.cuh"
+
+#include <cstring>
+#include <type_traits>
+
+namespace hipc {
+
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using i32 = int32_t;
+using i64 = int64_t;
+
+template <class T> __host__ __device__ constexpr T lesser(T a, T b) { return b < a ? b : a; }
+template <class T> __host__ __device__ constexpr T greater(T a, T b) { return a < b ? b : a; }
+template <class T> __host__ __device__ constexpr T divide_up(T a, std::common_type_t<T> b) { return (a + b - 1) / b; }
+
+template <class To, class From> __host__ __device__ To bit_cast(From from) {
+    static_assert(sizeof(To) == sizeof(From));
+    To to;
+    __builtin_memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+__host__ __device__ inline bool is_aligned(const void *pointer, size_t bytes) {
+    return reinterpret_cast<uintptr_t>(pointer) % bytes == 0;
+}
+
+// A launch's count. The host sizes grids by `bound`; a kernel asks how many items exist.
+struct Count {
+    i64 bound;
+    const i64 *on_device;
+
+    __device__ i64 get() const { return existing_count(bound, on_device); }
+};
+
+// For loops that stride over the grid.
+__device__ inline i64 grid_thread() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
+__device__ inline i64 grid_threads() { return i64(gridDim.x) * blockDim.x; }
+
+// Calls `visit` with a zero of the unsigned type that is 1, 2, 4 or 8 bytes wide.
+template <class Visit> auto with_width(int bytes, Visit visit) {
+    switch (bytes) {
+    case 1: return visit(u8{});
+    case 2: return visit(u16{});
+    case 4: return visit(u32{});
+    default: return visit(u64{});
+    }
+}
+
+} // namespace hipc

@@ -1,0 +1,132 @@
+// The arguments of one run of each primitive, after src/ has checked them. The count is in the launch_t.
+// An array that the call does not use, or whose result is not wanted, is NULL. So may any array be with no items.
+#pragma once
+
+#include "dtype.h"
+#include "segments.h"
+
+enum { MAX_VALUE_BYTES = 4096, MAX_CHANNELS = 4, MAX_PARTS = 3 };
+
+// A value that was read from the host, in the low bytes of `bits`.
+typedef struct {
+    uint64_t bits;
+    bool given;
+} scalar_t;
+
+typedef enum { FORM_WHOLE, FORM_SEGMENTED, FORM_BY_KEY } form_t;
+
+typedef struct {
+    form_t form;
+    const void *keys_in, *values_in;
+    void *keys_out, *values_out;
+    segments_t segments;
+} radix_sort_job_t;
+
+typedef enum { KEEP_FLAGGED, KEEP_IF, KEEP_UNIQUE } keep_t;
+
+typedef struct {
+    keep_t keep;
+    const void *in, *values_in;
+    void *out, *values_out;
+    const uint8_t *flags;
+    range_test_t test;
+    int64_t *selected; // may be the launch's device_count
+} select_job_t;
+
+typedef struct {
+    keep_t keep;   // flagged or if
+    int32_t parts; // 2 or 3; the last takes the rest
+    const void *in, *values_in;
+    void *out[MAX_PARTS], *values_out[MAX_PARTS];
+    const uint8_t *flags;
+    range_test_t tests[MAX_PARTS - 1];
+    int64_t *part_counts; // of all parts but the last
+} partition_job_t;
+
+typedef struct {
+    form_t form;
+    const void *keys_in, *in;
+    void *keys_out, *out;
+    int64_t *positions, *runs;
+    scalar_t initial;
+    segments_t segments;
+} reduce_job_t;
+
+typedef struct {
+    form_t form;
+    const void *keys, *in;
+    void *out;
+    scalar_t initial;
+    segments_t segments;
+} scan_job_t;
+
+typedef enum { RUNS_ENCODE, RUNS_NON_TRIVIAL, RUNS_DECODE } run_length_task_t;
+
+typedef struct {
+    run_length_task_t task;
+    const void *in, *lengths_in;
+    void *out, *offsets, *lengths;
+    int64_t capacity;
+    int64_t *total; // of runs, or of decoded items
+} run_length_job_t;
+
+typedef struct {
+    void *counts; // NULL: the channel is skipped
+    int64_t bins;
+    const void *edges;     // NULL: even bins
+    uint64_t lower, upper; // bits of the bound type; with f64, upper - lower may overflow
+} histogram_channel_t;
+
+typedef struct {
+    const void *samples;
+    int64_t row_length, row_stride; // in pixels and in samples; both 0 if there are no gaps
+    histogram_channel_t channels[MAX_CHANNELS];
+} histogram_job_t;
+
+typedef struct {
+    bool merge; // else a sort, of a alone. The launch's count is a's
+    const void *a_keys[HIPC_MAX_COLUMNS], *b_keys[HIPC_MAX_COLUMNS], *a_values, *b_values;
+    void *keys_out[HIPC_MAX_COLUMNS], *values_out;
+    int64_t b_count; // scratch is enough for both counts together
+    const int64_t *b_device_count;
+} merge_sort_job_t;
+
+typedef struct {
+    bool difference; // else flags
+    const void *in;
+    void *out;
+    uint8_t *heads, *tails;
+} adjacent_job_t;
+
+typedef struct {
+    int64_t rows, columns;
+    const void *row_offsets, *column_indices, *values, *x;
+    void *y;
+    double alpha, beta; // rounded to the plan's type
+} spmv_job_t;
+
+typedef struct {
+    form_t form;
+    const void *in;
+    void *out, *positions;
+    int64_t k;
+    segments_t segments;
+} topk_job_t;
+
+typedef struct {
+    const void *sorted, *needles;
+    void *lower, *upper;
+    int64_t sorted_count;
+    const int64_t *sorted_device_count;
+} search_job_t;
+
+typedef enum { MOVE_GATHER, MOVE_SCATTER, MOVE_FILL, MOVE_IOTA, MOVE_CONVERT } gather_task_t;
+
+typedef struct {
+    gather_task_t task;
+    const void *in, *positions;
+    void *out;
+    int64_t limit;          // valid positions are below it
+    const void *fill_value; // on the host
+    scalar_t start, step;
+} gather_job_t;
