@@ -145,7 +145,8 @@ hipc_status_t hipc_context_create(hipc_context_t *out, const hipc_context_params
 /* Waits for the context's stream. */
 hipc_status_t hipc_context_synchronize(hipc_context_t context);
 
-/* The context lives on until its last plan is destroyed, and then frees what hipc_malloc() gave. NULL is ignored. */
+/* The context lives on until its last plan is destroyed, and then frees what hipc_malloc() gave. NULL is ignored.
+ */
 void hipc_context_destroy(hipc_context_t context);
 
 /* HIPC_BACKEND_AUTO for NULL. */
@@ -523,8 +524,8 @@ hipc_status_t hipc_histogram_edges(hipc_histogram_plan plan, const void *samples
                                    int64_t bins, const void *edges, const hipc_call_t *call);
 
 /* The same for `count` pixels of interleaved channels. `counts`, `bins`, `lower`, `upper` and `edges` are host
- * arrays with an entry for each channel, and a channel whose counts are NULL is skipped. Rows of `row_length` pixels
- * start `row_stride` samples apart; if both are 0 there are no gaps. */
+ * arrays with an entry for each channel, and a channel whose counts are NULL is skipped. Rows of `row_length`
+ * pixels start `row_stride` samples apart; if both are 0 there are no gaps. */
 hipc_status_t hipc_histogram_even_channels(hipc_histogram_plan plan, const void *samples, void *const *counts,
                                            int64_t count, int64_t row_length, int64_t row_stride,
                                            const int64_t *bins, const void *lower, const void *upper,
@@ -634,7 +635,8 @@ typedef struct {
 
 hipc_status_t hipc_spmv_plan_create(hipc_spmv_plan *out, hipc_context_t context, const hipc_spmv_params_t *params);
 
-/* y = alpha * matrix * x + beta * y, with alpha and beta rounded to the plan's type. If beta is 0, y is not read. */
+/* y = alpha * matrix * x + beta * y, with alpha and beta rounded to the plan's type. If beta is 0, y is not read.
+ */
 hipc_status_t hipc_spmv(hipc_spmv_plan plan, const hipc_csr_t *matrix, const void *x, void *y, double alpha,
                         double beta, const hipc_call_t *call);
 

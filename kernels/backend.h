@@ -55,7 +55,8 @@ typedef struct {
     const int64_t *device_count; // may be NULL
     void *stream;
     void *scratch; // scratch_bytes(count) of any contents, aligned to SCRATCH_ALIGNMENT
-    void *state;   // state_bytes(): zero when the plan was made, then as the last run left it. NULL if scratch is lent
+    void
+        *state; // state_bytes(): zero when the plan was made, then as the last run left it. NULL if scratch is lent
     message_t *error;
 } launch_t;
 

@@ -36,10 +36,14 @@ typedef struct {
     size_t count;
 } suite_t;
 
-// Ends a file of tests; main.c lists the suites.
+void register_suite(suite_t suite);
+
+// Ends a file of tests, as in SUITE(select, cmocka_unit_test(keeps_order), ...)
 #define SUITE(name, ...)                                                                                           \
-    static const struct CMUnitTest name##_tests[] = {__VA_ARGS__};                                                 \
-    const suite_t name##_suite = {#name, name##_tests, COUNT_OF(name##_tests)}
+    __attribute__((constructor)) static void register_##name(void) {                                               \
+        static const struct CMUnitTest tests[] = {__VA_ARGS__};                                                    \
+        register_suite((suite_t){#name, tests, COUNT_OF(tests)});                                                  \
+    }
 
 typedef struct {
     char name[32];
@@ -60,8 +64,8 @@ void require_huge(size_t device_bytes);
 
 // ---- Cases ----
 
-// Starts a case of n items and returns the count to size its arrays by and to call with. That is more than n if this
-// case passes n as a device_count; the items past n must then be neither used nor written.
+// Starts a case of n items and returns the count to size its arrays by and to call with. That is more than n if
+// this case passes n as a device_count; the items past n must then be neither used nor written.
 int64_t case_begin(int64_t n, const char *format, ...) PRINTF_LIKE(2);
 
 // Starts a case that takes none of the manners: for refusals, huge arrays and tests that make their own calls.
@@ -95,10 +99,10 @@ void expect_error(hipc_status_t status, hipc_status_t wanted, const char *words)
 #define EXPECT_REFUSED(expression, words) expect_error(expression, HIPC_ERROR_INVALID_ARGUMENT, words)
 #define EXPECT_UNSUPPORTED(expression, words) expect_error(expression, HIPC_ERROR_UNSUPPORTED, words)
 #define EXPECT_PLAN_ERROR(wanted, words, kind, ...)                                                                \
-    expect_error(hipc_##kind##_plan_create(                                                                        \
-                     &(hipc_plan){NULL}, target->context,                                                          \
-                     &(hipc_##kind##_params_t){.size = sizeof(hipc_##kind##_params_t), __VA_ARGS__}),              \
-                 wanted, words)
+    expect_error(                                                                                                  \
+        hipc_##kind##_plan_create(&(hipc_plan){NULL}, target->context,                                             \
+                                  &(hipc_##kind##_params_t){.size = sizeof(hipc_##kind##_params_t), __VA_ARGS__}), \
+        wanted, words)
 void expect_ok(hipc_status_t status);
 
 // For the macros above.
@@ -137,7 +141,8 @@ void device_tile(void *device, size_t bytes, const void *pattern, size_t pattern
 // A host copy of any device memory.
 void *download(const void *device, int64_t count, size_t item_bytes);
 
-// The array's first `count` items have these bits, and the rest is as it was made. Does nothing if `device` is NULL.
+// The array's first `count` items have these bits, and the rest is as it was made. Does nothing if `device` is
+// NULL.
 void expect_items(const void *device, const void *wanted, int64_t count, const char *name);
 void expect_untouched(const void *device, const char *name);
 void expect_count(const int64_t *device, int64_t wanted, const char *name);

@@ -20,9 +20,13 @@ using LaneMask = uint32_t;
 
 // Every lane of the warp must reach each of these together.
 __device__ inline LaneMask ballot(bool vote) { return __ballot_sync(~0u, vote); }
-__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) { return __shfl_sync(~0u, word, from_lane); }
+__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
+    return __shfl_sync(~0u, word, from_lane);
+}
 __device__ inline uint32_t shuffle_word_up(uint32_t word, unsigned by) { return __shfl_up_sync(~0u, word, by); }
-__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) { return __shfl_xor_sync(~0u, word, mask); }
+__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) {
+    return __shfl_xor_sync(~0u, word, mask);
+}
 __device__ inline void sync_warp() { __syncwarp(); }
 
 #if __CUDA_ARCH__ >= 800

@@ -69,12 +69,10 @@ template <class T, class Op = Plus> __device__ T warp_inclusive(T value, Op op =
     return value;
 }
 
-template <class T> struct Prefix {
-    T before, total;
-};
+template <class T> struct Prefix { T before, total; };
 
-// An exclusive scan over the block's whole warps. It holds one barrier. `warp_totals` is shared memory with an entry
-// for each warp, and needs another barrier before it is used again.
+// An exclusive scan over the block's whole warps. It holds one barrier. `warp_totals` is shared memory with an
+// entry for each warp, and needs another barrier before it is used again.
 template <class T, class Op = Plus>
 __device__ Prefix<T> block_exclusive(T value, T *warp_totals, T identity = T(), Op op = Op()) {
     const u32 warps = blockDim.x / WARP;

@@ -17,7 +17,9 @@ using i64 = int64_t;
 
 template <class T> __host__ __device__ constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> __host__ __device__ constexpr T greater(T a, T b) { return a < b ? b : a; }
-template <class T> __host__ __device__ constexpr T divide_up(T a, std::common_type_t<T> b) { return (a + b - 1) / b; }
+template <class T> __host__ __device__ constexpr T divide_up(T a, std::common_type_t<T> b) {
+    return (a + b - 1) / b;
+}
 
 template <class To, class From> __host__ __device__ To bit_cast(From from) {
     static_assert(sizeof(To) == sizeof(From));

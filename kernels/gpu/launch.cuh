@@ -12,6 +12,13 @@ namespace hipc {
 EACH_PRIMITIVE(DECLARE_PRIMITIVE)
 #undef DECLARE_PRIMITIVE
 
+// hipcc would also emit a constant for the device, where the host's functions do not exist.
+#ifdef __HIP_DEVICE_COMPILE__
+#define DEFINE_PRIMITIVE(name, ...) [[maybe_unused]] static primitive_t host_only_##name = {__VA_ARGS__}
+#else
+#define DEFINE_PRIMITIVE(name, ...) const primitive_t gpu_##name = {__VA_ARGS__}
+#endif
+
 // The tuned form if the context uses one, else the portable form. For primitives that are built on others.
 const primitive_t *primitive_for(const device_t *device, kind_t kind);
 
