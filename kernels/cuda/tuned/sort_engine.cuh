@@ -16,4 +16,6 @@ struct SortEngine {
     primitive_t primitive;
 };
 
+extern const SortEngine counting_sort, small_sort, segmented_sort, large_sort;
+
 } // namespace hipc
