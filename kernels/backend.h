@@ -7,7 +7,8 @@
 extern "C" {
 #endif
 
-// A module must come from the same release as libhipc, and says which that is in its table's first field.
+// A module's one symbol: a function that returns its table. The module must come from the same release as libhipc,
+// and says which that is in the table's first field.
 #define MODULE_SYMBOL "hipc_module_v1"
 
 enum { SCRATCH_ALIGNMENT = 256 };
@@ -52,7 +53,7 @@ typedef struct {
 // What every run gets beside its job.
 typedef struct {
     int64_t count;               // may be 0
-    const int64_t *device_count; // may be NULL
+    const int64_t *device_count; // may be NULL. On the CPU it is: the count is then that of the items that exist
     void *stream;
     void *scratch; // scratch_bytes(count) of any contents, aligned to SCRATCH_ALIGNMENT
     void

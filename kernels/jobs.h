@@ -89,6 +89,7 @@ typedef struct {
     void *keys_out[HIPC_MAX_COLUMNS], *values_out;
     int64_t b_count; // scratch is enough for both counts together
     const int64_t *b_device_count;
+    int64_t b_first_position; // the count that the caller gave for a, whatever its device_count
 } merge_sort_job_t;
 
 typedef struct {

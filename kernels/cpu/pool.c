@@ -1,0 +1,118 @@
+#include "pool.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct {
+    void (*work)(void *argument, int64_t task);
+    void *argument;
+    int64_t tasks;
+    _Atomic int64_t next;
+} pool_job_t;
+
+// Process numbers stand where flags would do, so that a child of fork() sees the pool as idle and without workers.
+struct thread_pool {
+    _Atomic pid_t busy_in;
+    pid_t started_in;
+
+    pthread_mutex_t mutex;
+    pthread_cond_t posted, drained;
+    pool_job_t *job;
+    uint64_t jobs_posted;
+    int32_t helping;
+    bool closing;
+
+    int32_t wanted, started;
+    pthread_t workers[];
+};
+
+static void take_tasks(pool_job_t *job) {
+    for (int64_t task = job->next++; task < job->tasks; task = job->next++) job->work(job->argument, task);
+}
+
+static void *serve(void *argument) {
+    thread_pool_t *const pool = argument;
+    uint64_t jobs_seen = 0;
+    pthread_mutex_lock(&pool->mutex);
+    while (!pool->closing) {
+        if (!pool->job || jobs_seen == pool->jobs_posted) {
+            pthread_cond_wait(&pool->posted, &pool->mutex);
+            continue;
+        }
+        pool_job_t *const job = pool->job;
+        jobs_seen = pool->jobs_posted;
+        pool->helping++;
+        pthread_mutex_unlock(&pool->mutex);
+        take_tasks(job);
+        pthread_mutex_lock(&pool->mutex);
+        if (--pool->helping == 0) pthread_cond_signal(&pool->drained);
+    }
+    pthread_mutex_unlock(&pool->mutex);
+    return NULL;
+}
+
+static void start_workers(thread_pool_t *pool, pid_t process) {
+    pthread_mutex_init(&pool->mutex, NULL);
+    pthread_cond_init(&pool->posted, NULL);
+    pthread_cond_init(&pool->drained, NULL);
+    pool->job = NULL;
+    pool->helping = pool->started = 0;
+    pool->started_in = process;
+
+    // Workers inherit this mask, so the program's signals go to the program's threads.
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    while (pool->started < pool->wanted && pthread_create(&pool->workers[pool->started], NULL, serve, pool) == 0)
+        pool->started++;
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+}
+
+thread_pool_t *pool_create(int32_t threads) {
+    thread_pool_t *const pool = calloc(1, sizeof *pool + (size_t)threads * sizeof *pool->workers);
+    if (pool) pool->wanted = threads - 1;
+    return pool;
+}
+
+void pool_destroy(thread_pool_t *pool) {
+    if (pool && pool->started_in == getpid()) {
+        pthread_mutex_lock(&pool->mutex);
+        pool->closing = true;
+        pthread_cond_broadcast(&pool->posted);
+        pthread_mutex_unlock(&pool->mutex);
+        for (int32_t i = 0; i < pool->started; i++) pthread_join(pool->workers[i], NULL);
+    }
+    free(pool);
+}
+
+static void share_job(thread_pool_t *pool, pool_job_t *job) {
+    pthread_mutex_lock(&pool->mutex);
+    pool->job = job;
+    pool->jobs_posted++;
+    pthread_cond_broadcast(&pool->posted);
+    pthread_mutex_unlock(&pool->mutex);
+
+    take_tasks(job);
+
+    pthread_mutex_lock(&pool->mutex);
+    pool->job = NULL;
+    while (pool->helping) pthread_cond_wait(&pool->drained, &pool->mutex);
+    pthread_mutex_unlock(&pool->mutex);
+}
+
+void pool_run(thread_pool_t *pool, int64_t tasks, void (*work)(void *argument, int64_t task), void *argument) {
+    pool_job_t job = {work, argument, tasks, 0};
+    const pid_t process = tasks > 1 && pool->wanted ? getpid() : 0;
+
+    // A caller that finds the workers taken does its job alone: the cores are then busy anyway.
+    if (!process || atomic_exchange(&pool->busy_in, process) == process) {
+        take_tasks(&job);
+        return;
+    }
+    if (pool->started_in != process) start_workers(pool, process);
+    share_job(pool, &job);
+    pool->busy_in = 0;
+}

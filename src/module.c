@@ -1,0 +1,86 @@
+#include "module.h"
+
+#include "cpu/backend_table.h"
+#include "error.h"
+#include "process.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const backend_t *table;
+    unsigned generation; // of the process that loaded it
+} module_t;
+
+static module_t cuda_module, hip_module;
+static char library_folder[PATH_MAX];
+
+// Done as the library loads: it may have been named by a relative path, which a later chdir() would redirect.
+__attribute__((constructor)) static void find_library_folder(void) {
+    Dl_info self;
+    if (dladdr(library_folder, &self) && realpath(self.dli_fname, library_folder))
+        *strrchr(library_folder, '/') = '\0';
+    else
+        library_folder[0] = '\0';
+}
+
+static hipc_status_t find_module_file(const char *name, char path[PATH_MAX]) {
+    const char *const folders = secure_getenv("HIPC_MODULE_PATH");
+    if (!folders || !*folders) {
+        if (snprintf(path, PATH_MAX, "%s/hipc/%s.so", library_folder, name) < PATH_MAX && access(path, F_OK) == 0)
+            return HIPC_OK;
+        return FAIL(HIPC_ERROR_NO_DEVICE, "the %s module is missing: there is no %s (build with -D%s=enabled)",
+                    name, path, name);
+    }
+    for (const char *folder = folders; *folder; folder += *folder == ':') {
+        const int length = (int)strcspn(folder, ":");
+        if (folder[0] == '/' && snprintf(path, PATH_MAX, "%.*s/%s.so", length, folder, name) < PATH_MAX &&
+            access(path, F_OK) == 0)
+            return HIPC_OK;
+        folder += length;
+    }
+    return FAIL(HIPC_ERROR_NO_DEVICE,
+                "the %s module is missing: no absolute folder in HIPC_MODULE_PATH=%s holds %s.so", name, folders,
+                name);
+}
+
+static hipc_status_t load_module(const char *name, module_t *module) {
+    char path[PATH_MAX];
+    TRY(find_module_file(name, path));
+    void *const handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!handle) return FAIL(HIPC_ERROR_NO_DEVICE, "the %s module does not load: %s", name, dlerror());
+
+    const backend_t *(*entry)(void) = NULL;
+    *(void **)&entry = dlsym(handle, MODULE_SYMBOL);
+    if (!entry) return FAIL(HIPC_ERROR_NO_DEVICE, "%s is no module for this hipc: it lacks " MODULE_SYMBOL, path);
+    const backend_t *const table = entry();
+    if (table->version != LIBRARY_VERSION)
+        return FAIL(HIPC_ERROR_NO_DEVICE, "%s has version %" PRIu32 ", but libhipc has version %d", path,
+                    table->version, LIBRARY_VERSION);
+    *module = (module_t){table, fork_generation()};
+    return HIPC_OK;
+}
+
+hipc_status_t find_backend(hipc_backend_t which, const backend_t **out) {
+    if (which == HIPC_BACKEND_CPU) {
+        *out = &cpu_backend;
+        return HIPC_OK;
+    }
+    if (which != HIPC_BACKEND_CUDA && which != HIPC_BACKEND_HIP)
+        return REFUSE("backend is %d; it must be HIPC_BACKEND_CPU, _CUDA or _HIP", which);
+
+    const char *const name = hipc_backend_name(which);
+    module_t *const module = which == HIPC_BACKEND_CUDA ? &cuda_module : &hip_module;
+    lock(LOCK_MODULES);
+    const hipc_status_t status = module->table ? HIPC_OK : load_module(name, module);
+    unlock(LOCK_MODULES);
+    TRY(status);
+    if (module->generation != fork_generation())
+        return FAIL(HIPC_ERROR_NO_DEVICE, "%s was started before fork(), and a child cannot use it", name);
+    *out = module->table;
+    return HIPC_OK;
+}

@@ -1,0 +1,166 @@
+#include "run.h"
+
+hipc_status_t run_begin(run_t *run, hipc_plan plan, kind_t kind, const char *count_name, int64_t count,
+                        const hipc_call_t *call) {
+    if (!plan) return REFUSE("plan is NULL");
+    if (plan->kind != kind)
+        return REFUSE("plan is a %s plan, but this call needs a %s plan", kind_name(plan->kind), kind_name(kind));
+    run->plan = plan;
+    run->call = (hipc_call_t){0};
+    run->count = run->scratch_count = count;
+    run->arrays = 0;
+    TRY(check_limit(count_name, count, "max_items", plan->max_items));
+    if (call) TRY(read_struct("call", call, &run->call, sizeof run->call));
+    TRY(check_flags("call.flags", run->call.flags, HIPC_CALL_STREAM | HIPC_CALL_SYNCHRONOUS));
+    return run_array(run, "call.device_count", run->call.device_count, 1, sizeof(int64_t), ARRAY_OPTIONAL);
+}
+
+hipc_status_t run_array(run_t *run, const char *name, const void *pointer, int64_t count, int32_t item_bytes,
+                        unsigned use) {
+    const uintptr_t address = (uintptr_t)pointer;
+    if (!pointer && count && !(use & ARRAY_OPTIONAL))
+        return REFUSE("%s is NULL, but the call needs it for %s%" PRId64 " item%s", name,
+                      use & ARRAY_UP_TO ? "up to " : "", count, count == 1 ? "" : "s");
+    if (!pointer) count = 0;
+    if (count && !(use & ARRAY_OPAQUE) && address % (size_t)item_bytes)
+        return REFUSE("%s is %p, which is not aligned to its items' %d bytes", name, pointer, item_bytes);
+    if (count && use & ARRAY_UP_TO) count = 1;
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, item_bytes, &bytes) || bytes > UINTPTR_MAX - address)
+        return REFUSE("%s is %p, and its %" PRId64 " items would run past the end of memory", name, pointer, count);
+    run->array[run->arrays++] = (array_t){name, pointer, bytes, use};
+    return HIPC_OK;
+}
+
+hipc_status_t run_count_out(run_t *run, const char *name, const int64_t *pointer) {
+    return run_array(run, name, pointer, 1, sizeof *pointer, ARRAY_WRITTEN);
+}
+
+hipc_status_t check_unused(const char *name, const void *pointer, const char *because) {
+    return pointer ? REFUSE("%s is %p, but must be NULL, as %s", name, pointer, because) : HIPC_OK;
+}
+
+hipc_status_t run_values_in(run_t *run, const char *name, const void *pointer, int64_t count, int32_t value_bytes,
+                            bool positions) {
+    if (!value_bytes) return check_unused(name, pointer, "the plan's value_bytes is 0");
+    if (positions) return check_unused(name, pointer, "the plan has the _INDICES flag");
+    return run_array(run, name, pointer, count, value_bytes, ARRAY_OPAQUE);
+}
+
+hipc_status_t run_values_out(run_t *run, const char *name, const void *pointer, int64_t count, int32_t value_bytes,
+                             bool positions, unsigned use) {
+    if (!value_bytes) return check_unused(name, pointer, "the plan's value_bytes is 0");
+    use = positions ? use & ~(unsigned)ARRAY_IN_PLACE : use | ARRAY_OPAQUE;
+    return run_array(run, name, pointer, count, value_bytes, use | ARRAY_WRITTEN);
+}
+
+static hipc_status_t read_rows(const hipc_segments_t *rows, bool may_overlap, segments_t *segments) {
+    TRY(check_unused("segments.end", rows->end, "segments.begin is"));
+    TRY(check_range("segments.length", rows->length, 0, MAX_COUNT));
+    TRY(check_range("segments.stride", rows->stride, 0, MAX_COUNT));
+    const int64_t stride = rows->stride ? rows->stride : rows->length;
+    if (stride < rows->length && rows->count > 1 && !may_overlap)
+        return REFUSE("segments.stride is %" PRId64 " and segments.length %" PRId64
+                      ", but rows may overlap only in a reduction",
+                      stride, rows->length);
+    if (stride && rows->count > (INT64_MAX - MAX_COUNT) / stride)
+        return REFUSE("segments.count is %" PRId64 " and segments.stride %" PRId64 ", whose product overflows",
+                      rows->count, stride);
+    *segments = (segments_t){.count = rows->count, .length = rows->length, .stride = stride};
+    return HIPC_OK;
+}
+
+static hipc_status_t read_offsets(run_t *run, const hipc_segments_t *offsets, segments_t *segments) {
+    if (offsets->length || offsets->stride)
+        return REFUSE("segments.length and segments.stride must be 0, as segments.begin is given");
+    const int32_t bytes = dtype_bytes(offsets->offset_type);
+    const bool csr = !offsets->end;
+    TRY(run_array(run, "segments.begin", offsets->begin, offsets->count + (csr && offsets->count), bytes,
+                  ARRAY_READ));
+    TRY(run_array(run, "segments.end", offsets->end, offsets->count, bytes, ARRAY_OPTIONAL));
+    *segments = (segments_t){.count = offsets->count,
+                             .begin = offsets->begin,
+                             .end = csr ? (const char *)offsets->begin + bytes : offsets->end,
+                             .wide = bytes == 8};
+    return HIPC_OK;
+}
+
+hipc_status_t run_segments(run_t *run, const hipc_segments_t *given, int64_t max_segments, bool may_overlap,
+                           segments_t *segments) {
+    hipc_segments_t copy;
+    TRY(read_struct("segments", given, &copy, sizeof copy));
+    TRY(check_limit("segments.count", copy.count, "max_segments", max_segments));
+    TRY(check_flags("segments.reserved", copy.reserved, 0));
+    TRY(check_index_type("segments.offset_type", &copy.offset_type, "", 0));
+    return copy.begin ? read_offsets(run, &copy, segments) : read_rows(&copy, may_overlap, segments);
+}
+
+static hipc_status_t take_scratch(run_t *run, launch_t *launch) {
+    hipc_plan plan = run->plan;
+    if (!(plan->flags & HIPC_PLAN_CALLER_SCRATCH)) {
+        launch->scratch = plan->scratch;
+        launch->state = plan->state;
+        return check_unused("call.scratch", run->call.scratch, "the plan lacks HIPC_PLAN_CALLER_SCRATCH");
+    }
+    const size_t needed = hipc_plan_scratch_bytes(plan, run->scratch_count);
+    if (!needed) return HIPC_OK;
+    if (!run->call.scratch)
+        return REFUSE("call.scratch is NULL, but the plan has HIPC_PLAN_CALLER_SCRATCH and needs %zu bytes",
+                      needed);
+    if (run->call.scratch_bytes < needed)
+        return REFUSE("call.scratch_bytes is %zu, but %" PRId64 " items need %zu", run->call.scratch_bytes,
+                      run->scratch_count, needed);
+    launch->scratch = align_scratch(run->call.scratch);
+    return run_array(run, "call.scratch", run->call.scratch, (int64_t)needed, 1, ARRAY_WRITTEN);
+}
+
+static bool overlap(const array_t *a, const array_t *b) {
+    const uintptr_t a_start = (uintptr_t)a->pointer, b_start = (uintptr_t)b->pointer;
+    return a->bytes && b->bytes && a_start < b_start + b->bytes && b_start < a_start + a->bytes;
+}
+
+static hipc_status_t check_arrays(const run_t *run) {
+    for (const array_t *later = run->array; later < run->array + run->arrays; later++) {
+        for (const array_t *earlier = run->array; earlier < later; earlier++) {
+            const bool may_coincide = later->use & ARRAY_IN_PLACE && earlier + 1 == later;
+            if (!((later->use | earlier->use) & ARRAY_WRITTEN) || !overlap(later, earlier)) continue;
+            if (may_coincide && later->pointer == earlier->pointer) continue;
+            return REFUSE("%s (%p) overlaps %s (%p)%s", later->name, later->pointer, earlier->name,
+                          earlier->pointer, may_coincide ? "; in place they must be exactly the same" : "");
+        }
+        if (later->bytes) TRY(context_check_reach(run->plan->context, later->name, later->pointer));
+    }
+    return HIPC_OK;
+}
+
+static hipc_status_t check_and_launch(run_t *run, const void *job) {
+    hipc_plan plan = run->plan;
+    const bool on_cpu = context_is_cpu(plan->context), lent_stream = !on_cpu && run->call.flags & HIPC_CALL_STREAM;
+    launch_t launch = {.count = run->count,
+                       .device_count = run->call.device_count,
+                       .stream = lent_stream ? run->call.stream : plan->stream,
+                       .error = thread_error()};
+    TRY(take_scratch(run, &launch));
+    TRY(check_arrays(run));
+    if (on_cpu) {
+        launch.count = existing_count(launch.count, launch.device_count);
+        launch.device_count = NULL;
+    }
+
+    if (plan->memory) {
+        pthread_mutex_lock(&plan->running);
+        plan->ran_on_lent_stream |= lent_stream;
+    }
+    const hipc_status_t status = plan->primitive->run(&plan->spec, &launch, job);
+    if (plan->memory) pthread_mutex_unlock(&plan->running);
+    if (status != HIPC_OK || !(run->call.flags & HIPC_CALL_SYNCHRONOUS)) return status;
+    return plan->context->backend->stream_wait(launch.stream, launch.error);
+}
+
+hipc_status_t run_job(run_t *run, const void *job) {
+    visit_t visit;
+    TRY(context_enter(run->plan->context, false, &visit));
+    const hipc_status_t status = check_and_launch(run, job);
+    context_leave(run->plan->context, &visit);
+    return status;
+}

@@ -1,0 +1,52 @@
+#include "run.h"
+
+static hipc_status_t check_params(spec_t *spec) {
+    hipc_scan_params_t *const params = &spec->params.scan;
+    TRY(check_range("max_segments", params->max_segments, 0, MAX_COUNT));
+    if (params->key_type != HIPC_NONE) TRY(check_dtype("key_type", params->key_type));
+    TRY(check_flags("flags", params->flags, HIPC_SCAN_EXCLUSIVE));
+    if (params->op == HIPC_OP_ARGMIN || params->op == HIPC_OP_ARGMAX)
+        return FAIL(HIPC_ERROR_UNSUPPORTED, "op is argmin or argmax, which only reductions have");
+    return check_operator(params->op, params->type, &params->output_type);
+}
+
+hipc_status_t hipc_scan_plan_create(hipc_scan_plan *out, hipc_context_t context, const hipc_scan_params_t *params) {
+    return plan_create(out, context, params, PLAN_RECIPE(scan, check_params));
+}
+
+static hipc_status_t scan(hipc_plan plan, scan_job_t job, int64_t count, const void *initial,
+                          const hipc_segments_t *segments, const hipc_call_t *call) {
+    run_t run;
+    TRY(run_begin(&run, plan, KIND_scan, "count", count, call));
+    const hipc_scan_params_t *const params = &plan->spec.params.scan;
+    if (job.form == FORM_SEGMENTED) TRY(run_segments(&run, segments, params->max_segments, false, &job.segments));
+    if (job.form == FORM_BY_KEY) {
+        if (params->key_type == HIPC_NONE)
+            return REFUSE("the plan's key_type is HIPC_NONE, so it cannot scan by key");
+        TRY(run_array(&run, "keys", job.keys, count, dtype_bytes(params->key_type), ARRAY_READ));
+    }
+    const int32_t in_bytes = dtype_bytes(params->type), out_bytes = dtype_bytes(params->output_type);
+    TRY(run_array(&run, "in", job.in, count, in_bytes, ARRAY_READ));
+    TRY(run_array(&run, "out", job.out, count, out_bytes,
+                  ARRAY_WRITTEN | (in_bytes == out_bytes ? ARRAY_IN_PLACE : 0)));
+    job.initial = read_scalar(initial, params->output_type);
+    return run_job(&run, &job);
+}
+
+hipc_status_t hipc_scan(hipc_scan_plan plan, const void *in, void *out, int64_t count, const void *initial,
+                        const hipc_call_t *call) {
+    const scan_job_t job = {.form = FORM_WHOLE, .in = in, .out = out};
+    return plan_record(plan, scan(plan, job, count, initial, NULL, call));
+}
+
+hipc_status_t hipc_scan_segmented(hipc_scan_plan plan, const void *in, void *out, int64_t count,
+                                  const void *initial, const hipc_segments_t *segments, const hipc_call_t *call) {
+    const scan_job_t job = {.form = FORM_SEGMENTED, .in = in, .out = out};
+    return plan_record(plan, scan(plan, job, count, initial, segments, call));
+}
+
+hipc_status_t hipc_scan_by_key(hipc_scan_plan plan, const void *keys, const void *in, void *out, int64_t count,
+                               const void *initial, const hipc_call_t *call) {
+    const scan_job_t job = {.form = FORM_BY_KEY, .keys = keys, .in = in, .out = out};
+    return plan_record(plan, scan(plan, job, count, initial, NULL, call));
+}
