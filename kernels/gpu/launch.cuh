@@ -85,6 +85,17 @@ private:
     hipc_status_t status_ = HIPC_OK;
 };
 
+// Loads the kernels of the source file that `anchor` is in, unless `loaded_devices` says that this device has them.
+inline hipc_status_t load_kernels_once(const void *anchor, std::atomic<u64> &loaded_devices, const spec_t *spec,
+                                       message_t *error) {
+    const i32 index = spec->device->info.index;
+    const u64 device_bit = index < 64 ? u64(1) << index : 0;
+    if (loaded_devices & device_bit) return HIPC_OK;
+    const auto code = load_kernels_beside(anchor, *spec->device);
+    if (code == GPU(Success)) loaded_devices |= device_bit;
+    return report(code, "loading kernels", error);
+}
+
 namespace {
 
 __global__ void anchor_kernel() {}
@@ -93,12 +104,7 @@ __global__ void anchor_kernel() {}
 // called as a plan is prepared: a first launch could otherwise wait, and large shared memory would be refused.
 [[maybe_unused]] hipc_status_t load_kernels(const spec_t *spec, message_t *error) {
     static std::atomic<u64> loaded_devices;
-    const i32 index = spec->device->info.index;
-    const u64 device_bit = index < 64 ? u64(1) << index : 0;
-    if (loaded_devices & device_bit) return HIPC_OK;
-    const auto code = load_kernels_beside(reinterpret_cast<const void *>(anchor_kernel), *spec->device);
-    if (code == GPU(Success)) loaded_devices |= device_bit;
-    return report(code, "loading kernels", error);
+    return load_kernels_once(reinterpret_cast<const void *>(anchor_kernel), loaded_devices, spec, error);
 }
 
 } // namespace
