@@ -100,6 +100,8 @@ cudaError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned t
 // Loads every kernel of the source file that `anchor` is in, and lets each use all the shared memory there is.
 cudaError_t load_kernels_beside(const void *anchor, const device_t &device);
 
+const char *why_no_device(cudaError_t code);
+
 // Fills in the name, architecture, memory, processors, limits and flags.
 cudaError_t query_device(int32_t index, device_t &device);
 

@@ -1,0 +1,132 @@
+// The parts of the module's host side that only CUDA has.
+#include "shim.cuh"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cuda.h>
+#include <initializer_list>
+
+namespace hipc {
+namespace {
+
+// The module does not link the driver, so that it loads, and can say why it is idle, where there is none.
+template <class Function> Function *driver_function(const char *name) {
+    constexpr unsigned OLDEST_DRIVER = 12040; // the first that lists a module's functions
+    void *address = nullptr;
+    (void)cudaGetDriverEntryPointByVersion(name, &address, OLDEST_DRIVER, cudaEnableDefault);
+    return reinterpret_cast<Function *>(address);
+}
+
+// The driver's codes have the runtime's numbers.
+#define DRIVER(name, ...)                                                                                          \
+    [&] {                                                                                                          \
+        static const auto function = driver_function<decltype(name)>(#name);                                       \
+        return function ? cudaError_t(function(__VA_ARGS__)) : cudaErrorInsufficientDriver;                        \
+    }()
+
+#define CUDA_TRY(expression)                                                                                       \
+    if (const cudaError_t code = (expression); code != cudaSuccess) return code
+
+// The architecture whose code a device would run, or 0: machine code of its own family, else the newest one's PTX.
+int code_architecture(int capability) {
+    int best = 0, newest = 0;
+    for (int built : {__CUDA_ARCH_LIST__}) {
+        built /= 10;
+        if (built / 10 == capability / 10 && built <= capability && built > best) best = built;
+        if (built > newest) newest = built;
+    }
+    return best ? best : newest <= capability ? newest : 0;
+}
+
+// What the tuned kernels may count on at the least.
+void limit_to_sm86(device_t &device) {
+    constexpr int32_t SM86_SHARED_BYTES = 99 << 10;
+    device.capability = 86;
+    if (device.shared_bytes > SM86_SHARED_BYTES) device.shared_bytes = SM86_SHARED_BYTES;
+}
+
+} // namespace
+
+const char *why_no_device(cudaError_t code) {
+    if (code != cudaErrorInsufficientDriver) return cudaGetErrorString(code);
+    int version = 0;
+    (void)cudaDriverGetVersion(&version);
+    return version ? "the NVIDIA driver is older than this build's CUDA runtime" : "no NVIDIA driver is installed";
+}
+
+cudaError_t query_device(int32_t index, device_t &device) {
+    cudaDeviceProp properties;
+    CUDA_TRY(cudaGetDeviceProperties(&properties, index));
+    hipc_device_info_t &info = device.info;
+    device.capability = 10 * properties.major + properties.minor;
+    device.shared_bytes = int32_t(properties.sharedMemPerBlockOptin);
+    device.reaches_host = properties.pageableMemoryAccess;
+    info.processors = properties.multiProcessorCount;
+    info.memory_bytes = properties.totalGlobalMem;
+    snprintf(info.name, sizeof info.name, "%s", properties.name);
+    snprintf(info.architecture, sizeof info.architecture, "sm_%d", device.capability);
+
+    const int code = code_architecture(device.capability);
+    if (code) info.flags |= HIPC_DEVICE_USABLE;
+    if (code >= 80 && properties.cooperativeLaunch) info.flags |= HIPC_DEVICE_TUNED;
+    if (device.capability >= 90 && (code < 90 || getenv("HIPC_CUDA_AS_SM86"))) limit_to_sm86(device);
+    return cudaSuccess;
+}
+
+cudaError_t load_kernels_beside(const void *anchor, const device_t &device) {
+    CUfunction anchor_function = nullptr;
+    CUmodule module = nullptr;
+    unsigned count = 0;
+    int shared_bytes = 0; // the card's own, since every context on it shares these kernels
+    CUDA_TRY(cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device.info.index));
+    CUDA_TRY(cudaGetFuncBySymbol(&anchor_function, anchor));
+    CUDA_TRY(DRIVER(cuFuncGetModule, &module, anchor_function));
+    CUDA_TRY(DRIVER(cuModuleGetFunctionCount, &count, module));
+    constexpr unsigned MAX_KERNELS_IN_A_FILE = 2048;
+    CUfunction functions[MAX_KERNELS_IN_A_FILE];
+    if (count > MAX_KERNELS_IN_A_FILE) return cudaErrorNotSupported;
+    CUDA_TRY(DRIVER(cuModuleEnumerateFunctions, functions, count, module));
+    for (unsigned i = 0; i < count; i++) {
+        int static_bytes = 0;
+        CUDA_TRY(DRIVER(cuFuncLoad, functions[i]));
+        CUDA_TRY(DRIVER(cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, functions[i]));
+        CUDA_TRY(DRIVER(cuFuncSetAttribute, functions[i], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                        shared_bytes - static_bytes));
+    }
+    return cudaSuccess;
+}
+
+// The way back goes through the driver: cudaSetDevice would start a context on a GPU that the thread never used.
+cudaError_t enter_device(int32_t index, bool setting_up, visit_t &visit) {
+    int current = 0;
+    CUcontext previous = nullptr;
+    CUDA_TRY(cudaGetDevice(&current));
+    CUDA_TRY(DRIVER(cuCtxGetCurrent, &previous));
+    if (current != index || !previous) CUDA_TRY(cudaSetDevice(index));
+    visit.previous = previous;
+    visit.switched = current != index;
+
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    visit.relaxed = setting_up && cudaThreadExchangeStreamCaptureMode(&mode) == cudaSuccess;
+    visit.capture_mode = mode;
+    return cudaSuccess;
+}
+
+void leave_device(const visit_t &visit) {
+    auto mode = cudaStreamCaptureMode(visit.capture_mode);
+    if (visit.relaxed) (void)cudaThreadExchangeStreamCaptureMode(&mode);
+    if (visit.switched) (void)DRIVER(cuCtxSetCurrent, static_cast<CUcontext>(visit.previous));
+}
+
+const char *unreachable_memory(const device_t &device, const void *pointer) {
+    cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) {
+        (void)cudaGetLastError();
+        return nullptr;
+    }
+    if (attributes.type == cudaMemoryTypeUnregistered) return device.reaches_host ? nullptr : "host memory";
+    const bool elsewhere = attributes.type == cudaMemoryTypeDevice && attributes.device != device.info.index;
+    return elsewhere && !attributes.devicePointer ? "another GPU's memory" : nullptr;
+}
+
+} // namespace hipc

@@ -1,0 +1,88 @@
+// The HIP runtime and AMD's wavefront instructions, under the names that kernels/gpu/ uses.
+// kernels/cuda/shim.cuh has the contracts.
+#pragma once
+
+#include "backend.h"
+
+#include <hip/hip_runtime.h>
+#include <type_traits>
+
+#define GPU(name) hip##name
+
+namespace hipc {
+
+constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
+
+// ROCm 7 drops the macro that says this; older compilers lack the families' macros.
+#if defined(__AMDGCN_WAVEFRONT_SIZE) && __clang_major__ < 19
+constexpr unsigned WARP = __AMDGCN_WAVEFRONT_SIZE;
+#elif defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX8__) && !defined(__GFX9__)
+constexpr unsigned WARP = 32;
+#else
+constexpr unsigned WARP = 64;
+#endif
+using LaneMask = std::conditional_t<WARP == 64, uint64_t, uint32_t>;
+
+__device__ inline LaneMask ballot(bool vote) { return LaneMask(__ballot(vote)); }
+__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
+    return __shfl(word, int(from_lane), WARP);
+}
+__device__ inline uint32_t shuffle_word_up(uint32_t word, unsigned by) { return __shfl_up(word, by, WARP); }
+__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) {
+    return __shfl_xor(word, int(mask), WARP);
+}
+
+// A wavefront runs in lockstep, so only the compiler and the memory system need holding back.
+__device__ inline void sync_warp() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+__device__ inline uint64_t load_relaxed(const uint64_t *address) {
+    return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
+    __hip_atomic_store(address, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+__device__ inline void back_off() { __builtin_amdgcn_s_sleep(2); }
+
+template <class T> __device__ T load_streaming(const T *address) { return *address; }
+template <class T> __device__ void store_streaming(T *address, T value) { *address = value; }
+
+template <unsigned BYTES> __device__ void copy_async(void *to, const void *from) {
+    __builtin_memcpy(__builtin_assume_aligned(to, BYTES), __builtin_assume_aligned(from, BYTES), BYTES);
+}
+
+__device__ inline void await_copies() {}
+__device__ inline void prefetch(const void *) {}
+__device__ inline void prefetch_range(const void *, uint32_t) {}
+
+__device__ inline float half_to_float(uint16_t bits) { return float(__builtin_bit_cast(_Float16, bits)); }
+__device__ inline uint16_t float_to_half(float value) { return __builtin_bit_cast(uint16_t, _Float16(value)); }
+
+__device__ inline char *dynamic_shared() {
+    extern __shared__ __attribute__((aligned(16))) char dynamic_bytes[];
+    return dynamic_bytes;
+}
+
+template <class... Params>
+hipError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
+                         hipStream_t stream, Params... params) {
+    void *addresses[] = {&params..., nullptr};
+    return hipLaunchKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses, shared_bytes,
+                           stream);
+}
+
+hipError_t load_kernels_beside(const void *anchor, const device_t &device);
+const char *why_no_device(hipError_t code);
+hipError_t query_device(int32_t index, device_t &device);
+hipError_t enter_device(int32_t index, bool setting_up, visit_t &visit);
+void leave_device(const visit_t &visit);
+const char *unreachable_memory(const device_t &device, const void *pointer);
+
+inline const primitive_t *tuned_primitive(kind_t) { return nullptr; }
+
+} // namespace hipc

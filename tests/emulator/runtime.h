@@ -1,0 +1,64 @@
+// The few runtime calls that kernels/gpu/ makes. Work is done as it is queued, so streams and events are empty.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#define GPU(name) emulated##name
+
+enum emulatedError_t {
+    emulatedSuccess,
+    emulatedErrorMemoryAllocation,
+    emulatedErrorInvalidConfiguration,
+    emulatedErrorInvalidValue
+};
+enum { emulatedMemcpyDefault, emulatedStreamDefault, emulatedStreamNonBlocking, emulatedEventDisableTiming };
+using emulatedStream_t = char *;
+using emulatedEvent_t = char *;
+
+emulatedError_t emulatedMalloc(void **out, size_t bytes);
+emulatedError_t emulatedFree(void *pointer);
+emulatedError_t emulatedMemGetInfo(size_t *free_bytes, size_t *total_bytes);
+
+inline const char *emulatedGetErrorName(emulatedError_t) { return "emulated"; }
+inline const char *emulatedGetErrorString(emulatedError_t code) {
+    return code == emulatedErrorMemoryAllocation ? "out of memory" : "invalid launch or argument";
+}
+
+template <class T> emulatedError_t emulated_answer(T *out, T value) {
+    *out = value;
+    return emulatedSuccess;
+}
+
+inline emulatedError_t emulatedGetDeviceCount(int *count) { return emulated_answer(count, 1); }
+inline emulatedError_t emulatedGetDevice(int *index) { return emulated_answer(index, 0); }
+inline emulatedError_t emulatedStreamCreateWithFlags(emulatedStream_t *out, int) {
+    return emulated_answer(out, new char);
+}
+inline emulatedError_t emulatedEventCreateWithFlags(emulatedEvent_t *out, int) {
+    return emulated_answer(out, new char);
+}
+inline emulatedError_t emulatedStreamDestroy(emulatedStream_t stream) {
+    delete stream;
+    return emulatedSuccess;
+}
+inline emulatedError_t emulatedEventDestroy(emulatedEvent_t event) {
+    delete event;
+    return emulatedSuccess;
+}
+
+inline emulatedError_t emulatedGetLastError() { return emulatedSuccess; }
+inline emulatedError_t emulatedDeviceSynchronize() { return emulatedSuccess; }
+inline emulatedError_t emulatedStreamSynchronize(emulatedStream_t) { return emulatedSuccess; }
+inline emulatedError_t emulatedEventRecord(emulatedEvent_t, emulatedStream_t) { return emulatedSuccess; }
+inline emulatedError_t emulatedEventQuery(emulatedEvent_t) { return emulatedSuccess; }
+
+inline emulatedError_t emulatedMemcpyAsync(void *to, const void *from, size_t bytes, int, emulatedStream_t) {
+    memcpy(to, from, bytes);
+    return emulatedSuccess;
+}
+
+inline emulatedError_t emulatedMemsetAsync(void *to, int byte, size_t bytes, emulatedStream_t) {
+    memset(to, byte, bytes);
+    return emulatedSuccess;
+}

@@ -1,0 +1,127 @@
+// A third shim for kernels/gpu/, which runs the portable kernels on the CPU with warps of EMULATED_WARP lanes.
+// It is how their logic is tested without a GPU, and at the width of AMD's wavefronts. It does not model a GPU's
+// memory order or its blocks running at once. kernels/cuda/shim.cuh has the contracts.
+#pragma once
+
+#include "backend.h"
+#include "fibers.h"
+#include "half.h"
+#include "runtime.h"
+
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __shared__ static // one block runs at a time
+
+struct alignas(8) uint2 {
+    uint32_t x, y;
+};
+struct alignas(16) uint4 {
+    uint32_t x, y, z, w;
+};
+
+inline void __syncthreads() { emulator::block_vote(false); }
+inline int __syncthreads_count(int vote) { return int(emulator::block_vote(vote)); }
+inline int __syncthreads_or(int vote) { return emulator::block_vote(vote) != 0; }
+inline int __syncthreads_and(int vote) { return emulator::block_vote(!vote) == 0; }
+inline void __threadfence() {}
+
+inline int __popc(uint32_t bits) { return __builtin_popcount(bits); }
+inline int __popcll(uint64_t bits) { return __builtin_popcountll(bits); }
+inline int __clz(int32_t bits) { return bits ? __builtin_clz(uint32_t(bits)) : 32; }
+inline int __clzll(int64_t bits) { return bits ? __builtin_clzll(uint64_t(bits)) : 64; }
+inline int __ffs(int32_t bits) { return __builtin_ffs(bits); }
+inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint32_t(uint64_t(a) * b >> 32); }
+inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return uint64_t(__uint128_t(a) * b >> 64); }
+
+inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {
+    const uint64_t bytes = uint64_t(high) << 32 | low;
+    uint32_t result = 0;
+    for (int i = 0; i < 4; i++) result |= uint32_t(bytes >> 8 * (selectors >> 4 * i & 7) & 0xff) << 8 * i;
+    return result;
+}
+
+template <class T> T atomicExch(T *address, std::common_type_t<T> value) {
+    const T old = *address;
+    *address = value;
+    return old;
+}
+template <class T> T atomicAdd(T *to, std::common_type_t<T> value) { return atomicExch(to, *to + value); }
+template <class T> T atomicSub(T *to, std::common_type_t<T> value) { return atomicExch(to, *to - value); }
+template <class T> T atomicOr(T *to, std::common_type_t<T> value) { return atomicExch(to, *to | value); }
+template <class T> T atomicAnd(T *to, std::common_type_t<T> value) { return atomicExch(to, *to & value); }
+template <class T> T atomicMin(T *to, std::common_type_t<T> value) {
+    return atomicExch(to, value < *to ? value : *to);
+}
+template <class T> T atomicMax(T *to, std::common_type_t<T> value) {
+    return atomicExch(to, value > *to ? value : *to);
+}
+inline uint32_t atomicInc(uint32_t *to, uint32_t last) { return atomicExch(to, *to >= last ? 0 : *to + 1); }
+template <class T> T atomicCAS(T *to, std::common_type_t<T> expected, std::common_type_t<T> value) {
+    return atomicExch(to, *to == expected ? value : *to);
+}
+
+namespace hipc {
+
+constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
+constexpr unsigned WARP = EMULATED_WARP;
+using LaneMask = std::conditional_t<WARP == 64, uint64_t, uint32_t>;
+
+inline LaneMask ballot(bool vote) { return LaneMask(emulator::warp_exchange(vote).votes); }
+inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
+    return emulator::warp_exchange(word).words[from_lane % WARP];
+}
+inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) { return shuffle_word(word, threadIdx.x ^ mask); }
+inline uint32_t shuffle_word_up(uint32_t word, unsigned by) {
+    return shuffle_word(word, threadIdx.x % WARP >= by ? threadIdx.x - by : threadIdx.x);
+}
+inline void sync_warp() { emulator::warp_exchange(0); }
+
+inline uint64_t load_relaxed(const uint64_t *address) { return *address; }
+inline void store_relaxed(uint64_t *address, uint64_t word) { *address = word; }
+inline void back_off() { emulator::note_poll(); }
+
+template <class T> T load_streaming(const T *address) { return *address; }
+template <class T> void store_streaming(T *address, T value) { *address = value; }
+
+template <unsigned BYTES> void copy_async(void *to, const void *from) {
+    if ((uintptr_t(to) | uintptr_t(from)) % BYTES) emulator::fault("copy_async is misaligned");
+    memcpy(to, from, BYTES);
+}
+
+inline void await_copies() {}
+inline void prefetch(const void *) {}
+inline void prefetch_range(const void *address, uint32_t bytes) {
+    if ((uintptr_t(address) | bytes) % 16) emulator::fault("prefetch_range is misaligned");
+}
+
+inline float half_to_float(uint16_t bits) { return f16_to_float(bits); }
+inline uint16_t float_to_half(float value) { return float_to_f16(value); }
+
+using emulator::dynamic_shared;
+
+template <class... Params>
+emulatedError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
+                              emulatedStream_t, Params... params) {
+    const bool fits = emulator::run_grid(blocks, threads, shared_bytes, [&] { kernel(params...); });
+    return fits ? emulatedSuccess : emulatedErrorInvalidConfiguration;
+}
+
+inline emulatedError_t load_kernels_beside(const void *, const device_t &) { return emulatedSuccess; }
+inline const char *why_no_device(emulatedError_t) { return "the emulator is off"; }
+inline emulatedError_t enter_device(int32_t, bool, visit_t &) { return emulatedSuccess; }
+inline void leave_device(const visit_t &) {}
+inline const primitive_t *tuned_primitive(kind_t) { return nullptr; }
+emulatedError_t query_device(int32_t index, device_t &device);
+const char *unreachable_memory(const device_t &device, const void *pointer);
+
+} // namespace hipc

@@ -1,0 +1,20 @@
+// Streams and graphs through NVIDIA's driver, which is loaded at run time so that the tests need no toolkit.
+#pragma once
+
+#include <stdbool.h>
+
+// A non-blocking stream on the current device. Each of these fails the test if the driver refuses.
+void *cuda_stream_create(void);
+void cuda_stream_destroy(void *stream);
+void cuda_stream_wait(void *stream);
+
+void cuda_capture_begin(void *stream);
+
+// NULL if a call broke the capture, as one that waits or allocates does.
+void *cuda_capture_end(void *stream);
+
+void cuda_graph_launch(void *graph, void *stream);
+void cuda_graph_destroy(void *graph);
+
+// Holds the stream's later work back until *release is set.
+void cuda_stream_hold(void *stream, _Atomic bool *release);
