@@ -1,0 +1,84 @@
+// The portable radix sort, for the calls that the vendor's cannot serve without waiting for the device or taking
+// twice the scratch: a device_count, values of odd widths or at odd addresses, and segments. (The vendors' own
+// segmented sorts also write outside the arrays if segments overlap.)
+//
+// A whole array is one segment. Each segment takes one of three ways, by its length:
+//   short   each item counts the ones that go before it                  radix_sort_short.cu
+//   tile    one block sorts it in shared memory                          radix_sort_short.cu
+//   long    cut into chunks; count, scan and scatter for each digit      radix_sort_long.cu
+#pragma once
+
+#include "launch.cuh"
+#include "move_items.cuh"
+
+namespace hipc::portable_sort {
+
+constexpr u32 DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
+constexpr u32 THREADS = DIGITS;    // one for each digit
+constexpr u32 SHORT_LENGTH = 256;  // counting costs the length for each item, and a radix pass has a fixed cost
+constexpr i64 ARRAY_CHUNKS = 2048; // enough blocks for a large device, and still a small table of counts
+
+__host__ __device__ constexpr u32 tile_items(size_t key_bytes) { return key_bytes == 8 ? 2048 : 4096; }
+
+// Whole tiles, so that all of `items` make at most ARRAY_CHUNKS chunks.
+__host__ __device__ inline i64 chunk_items(i64 items, u32 tile) {
+    return tile * greater<i64>(1, divide_up(items, tile * ARRAY_CHUNKS));
+}
+
+// The keys or the values of a call. `in` may be `out` or `spare`, and is nullptr for positions.
+struct Array {
+    const void *in;
+    void *out, *spare;
+    i32 bytes;
+};
+
+struct Chunk {
+    span_t segment;
+    i64 first; // the segment's first chunk
+};
+
+// Work that the first kernel finds for the others. Only segments that overlap can overfill a list, and what does
+// not fit then stays unsorted.
+template <class Entry> struct List {
+    unsigned long long *wanted;
+    Entry *entries;
+    i64 capacity;
+
+    __device__ i64 reserve(i64 count) const { return i64(atomicAdd(wanted, (unsigned long long)count)); }
+    __device__ i64 size() const { return lesser(i64(*wanted), capacity); }
+};
+
+struct Tables {
+    List<span_t> tiles;
+    List<Chunk> chunks;
+    i64 *digit_counts; // for each digit, a row with one entry more than there can be chunks
+};
+
+inline Tables take_tables(scratch_t &scratch, i64 count, i64 segments, i32 key_bytes) {
+    const u32 tile = tile_items(key_bytes);
+    const i64 tiles = lesser(segments, count / SHORT_LENGTH);
+    const i64 chunks = lesser(segments, count / tile) + lesser(ARRAY_CHUNKS, count / tile);
+    auto *const wanted = take<unsigned long long>(scratch, 2);
+    return {{wanted, take<span_t>(scratch, tiles), tiles},
+            {wanted ? wanted + 1 : nullptr, take<Chunk>(scratch, chunks), chunks},
+            take<i64>(scratch, DIGITS * (chunks + 1))};
+}
+
+struct Sort {
+    const hipc_radix_sort_params_t &params;
+    segments_t segments;
+    Array keys, values;
+    Tables tables;
+
+    // The most items that the host knows a segment to hold.
+    i64 longest(i64 count) const { return segments.begin ? count : lesser(count, segments.length); }
+};
+
+// Sorts the segments of up to a tile, and lists the chunks of the others.
+void sort_short_segments(Queue &queue, const Sort &sort);
+hipc_status_t load_short_kernels(const spec_t *spec, message_t *error);
+
+void sort_long_segments(Queue &queue, const Sort &sort);
+hipc_status_t load_long_kernels(const spec_t *spec, message_t *error);
+
+} // namespace hipc::portable_sort
