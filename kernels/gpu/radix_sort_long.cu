@@ -5,6 +5,8 @@
 namespace hipc::portable_sort {
 namespace {
 
+constexpr u32 SCAN_THREADS = 64; // two warps or one wavefront, to spread the few of them over the device
+
 // One chunk's items, counted from the start of its segment, and the chunks that this segment has.
 struct Piece {
     i64 segment_begin, segment_length, begin, end, first_chunk, end_chunk;
@@ -60,18 +62,24 @@ __global__ void __launch_bounds__(THREADS) count_digits(Chunks chunks, KeyOrder<
     }
 }
 
-// Block d scans digit d's counts over the chunks of all segments. A segment's own sums are differences of these.
-__global__ void __launch_bounds__(THREADS) scan_counts(Chunks chunks) {
-    __shared__ i64 warp_totals[THREADS / 32];
-    i64 *const row = chunks.row(blockIdx.x);
-    const i64 size = chunks.list.size();
-    i64 before = 0;
-    for (i64 first = 0; size && first <= size; first += THREADS) {
-        const i64 c = first + threadIdx.x;
-        const Prefix<i64> sums = block_exclusive(c < size ? row[c] : 0, warp_totals);
-        if (c <= size) row[c] = before + sums.before;
-        before += sums.total;
-        __syncthreads();
+// A warp scans one digit's counts over the chunks of all segments, a strip for each lane. A segment's own sums are
+// differences of these.
+__global__ void __launch_bounds__(SCAN_THREADS) scan_counts(Chunks chunks) {
+    const i64 size = chunks.list.size(), strip = size / WARP + 1;
+    const i64 begin = lesser(lane_id() * strip, size), end = lesser(begin + strip, size);
+    for (i64 digit = grid_thread() / WARP; size && digit < DIGITS; digit += grid_threads() / WARP) {
+        i64 *const row = chunks.row(u32(digit));
+        i64 in_strip = 0;
+#pragma unroll 8
+        for (i64 c = begin; c < end; c++) in_strip += row[c];
+        i64 before = warp_inclusive(in_strip) - in_strip;
+#pragma unroll 8
+        for (i64 c = begin; c < end; c++) {
+            const i64 count = row[c];
+            row[c] = before;
+            before += count;
+        }
+        if (lane_id() == WARP - 1) row[size] = before;
     }
 }
 
@@ -156,7 +164,7 @@ void sort_long_segments(Queue &queue, const Sort &sort) {
             const i32 bit = first_bit(sort.params) + pass * i32(DIGIT_BITS);
             const auto *const from = static_cast<const K *>(keys.from);
             queue.kernel(count_digits<K>, blocks, THREADS, chunks, order, bit, from);
-            queue.kernel(scan_counts, DIGITS, THREADS, chunks);
+            queue.kernel(scan_counts, DIGITS / 2, SCAN_THREADS, chunks);
             queue.kernel(scatter<K>, blocks, THREADS, chunks, order, bit, from, static_cast<K *>(keys.to),
                          Transfer(values.from, values.to, sort.values.bytes));
         }

@@ -1,0 +1,120 @@
+// Keys of several columns, seen as one string of bytes that order as memcmp does, and the search that merges use.
+#pragma once
+
+#include "launch.cuh"
+
+namespace hipc {
+
+constexpr i32 WORD_BYTES = 8;
+
+struct Column {
+    key_order_t order; // of a string only `reverse` counts
+    i32 start, bytes;  // within the row
+    bool is_string;
+
+    // `count` of the key's bytes, from 1 to 8, as an integer with the first one on top.
+    __device__ u64 piece(const char *key, i32 first, i32 count) const {
+        if (!is_string) return key_rank(&order, number(key)) >> 8 * (bytes - first - count) & low_bits(8 * count);
+        u64 bits = 0;
+        if (count == WORD_BYTES && is_aligned(key + first, WORD_BYTES)) {
+            const u64 backwards = *reinterpret_cast<const u64 *>(key + first);
+            for (i32 b = 0; b < WORD_BYTES; b++) bits = bits << 8 | u8(backwards >> 8 * b);
+        } else {
+            for (i32 b = 0; b < count; b++) bits = bits << 8 | u8(key[first + b]);
+        }
+        return (bits ^ order.reverse) & low_bits(8 * count);
+    }
+
+private:
+    __device__ u64 number(const char *key) const {
+        switch (bytes) {
+        case 1: return *reinterpret_cast<const u8 *>(key);
+        case 2: return *reinterpret_cast<const u16 *>(key);
+        case 4: return *reinterpret_cast<const u32 *>(key);
+        default: return *reinterpret_cast<const u64 *>(key);
+        }
+    }
+};
+
+// One array for each column.
+struct Table {
+    const char *columns[HIPC_MAX_COLUMNS];
+
+    Table() = default;
+    explicit Table(const void *const *arrays) {
+        for (i32 c = 0; c < HIPC_MAX_COLUMNS; c++) columns[c] = static_cast<const char *>(arrays[c]);
+    }
+};
+
+struct RowFormat {
+    Column columns[HIPC_MAX_COLUMNS];
+    i32 column_count, bytes;
+
+    RowFormat() = default;
+    explicit RowFormat(const hipc_merge_sort_params_t &params) : columns(), column_count(params.columns), bytes(0) {
+        for (i32 c = 0; c < column_count; c++) {
+            const bool is_string = params.string_bytes[c] != 0;
+            columns[c] = {key_order(is_string ? HIPC_U64 : params.key_types[c], params.descending >> c & 1), bytes,
+                          is_string ? params.string_bytes[c] : dtype_bytes(params.key_types[c]), is_string};
+            bytes += columns[c].bytes;
+        }
+    }
+
+    bool is_one_number() const { return column_count == 1 && !columns[0].is_string; }
+
+    // The row's 8 bytes from `offset` on, or as many as are left. Narrow columns so share a word.
+    __device__ u64 word(const Table &table, i64 row, i32 offset) const {
+        u64 bits = 0;
+        for (i32 c = 0; c < column_count; c++) {
+            const Column &column = columns[c];
+            const i32 first = greater(offset - column.start, 0);
+            const i32 count = lesser(offset + WORD_BYTES - column.start, column.bytes) - first;
+            if (count > 0)
+                bits = bits << (8 * count - 1) << 1 |
+                       column.piece(table.columns[c] + row * column.bytes, first, count);
+        }
+        return bits;
+    }
+
+    // For two rows whose first words are equal.
+    __device__ bool rest_is_less(const Table &x_table, i64 x, const Table &y_table, i64 y) const {
+        for (i32 offset = WORD_BYTES; offset < bytes; offset += WORD_BYTES) {
+            const u64 x_word = word(x_table, x, offset), y_word = word(y_table, y, offset);
+            if (x_word != y_word) return x_word < y_word;
+        }
+        return false;
+    }
+};
+
+// How many of a merge's first `outputs` items come from a: the merge path of Green, McColl and Bader (2012).
+// b_first(i, j) says whether b[j] goes before a[i]. Whatever it says, the answer stays within both inputs.
+template <class Index, class BFirst>
+__device__ Index items_from_a(Index outputs, Index a_count, Index b_count, BFirst b_first) {
+    Index low = outputs > b_count ? outputs - b_count : 0, high = lesser(outputs, a_count);
+    while (low < high) {
+        const Index middle = low + (high - low) / 2;
+        if (b_first(middle, outputs - 1 - middle))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+// One thread's share of a merge. Calls emit(place, source) for the places from `begin` to `end`, where the sources
+// count through a and then through b.
+template <class Index, class BFirst, class Emit>
+__device__ void merge_places(Index begin, Index end, Index a_count, Index b_count, BFirst b_first, Emit emit) {
+    Index a = items_from_a(begin, a_count, b_count, b_first), b = begin - a;
+    for (Index place = begin; place < end; place++) {
+        const bool from_b = a == a_count || (b < b_count && b_first(a, b));
+        emit(place, from_b ? a_count + b++ : a++);
+    }
+}
+
+// The merge of two sorted tables, in merge_sort_merge.cu.
+size_t merge_scratch_bytes(i64 count);
+void merge_tables(Queue &queue, const hipc_merge_sort_params_t &params, const merge_sort_job_t &job, void *scratch);
+hipc_status_t load_merge_kernels(const spec_t *spec, message_t *error);
+
+} // namespace hipc
