@@ -1,6 +1,8 @@
 // The parts of the module's host side that only HIP has.
 #include "shim.cuh"
 
+#include "built_architectures.h"
+
 #include <cstdio>
 #include <cstring>
 

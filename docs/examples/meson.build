@@ -1,0 +1,12 @@
+windows = executable('windows', 'windows.c', dependencies: hipc_dep)
+alias_target('demo', windows, modules)
+
+# Each checks its own result.
+examples = [
+  'adjacent',
+  'gather',
+  'search',
+]
+foreach name : examples
+  test('example ' + name, executable(name, name + '.c', dependencies: [hipc_dep, libm]), depends: modules, suite: 'examples')
+endforeach

@@ -1,0 +1,64 @@
+nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: get_option('cuda'))
+if nvcc.found()
+  nvcc_release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+  if not get_option('cuda').require(nvcc_release.version_compare('>=13.0'),
+      error_message: 'it needs CUDA 13.0 or newer, and nvcc is ' + nvcc_release).allowed()
+    message('No CUDA module: it needs CUDA 13.0 or newer, and nvcc is', nvcc_release)
+    nvcc = find_program('', required: false)
+  endif
+endif
+
+cuda_archs = get_option('cuda_archs')
+if not nvcc.found()
+  subdir_done()
+endif
+
+if cuda_archs.length() == 0
+  nvidia_smi = find_program('nvidia-smi', required: false)
+  if nvidia_smi.found()
+    present = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
+    foreach capability : present.returncode() == 0 ? present.stdout().replace('.', '').split() : []
+      cuda_archs += capability in cuda_archs ? [] : [capability]
+    endforeach
+  endif
+  cuda_archs += cuda_archs.length() == 0 ? ['80'] : []
+endif
+
+# What the benchmark needs too.
+nvcc_args = ['-O3', '--compress-mode=size', '-DCCCL_DISABLE_NVTX', '-Xcompiler=' + ','.join(gpu_warnings)]
+nvcc_args += get_option('werror') ? ['-Werror=all-warnings'] : []
+newest = 0
+foreach arch : cuda_archs
+  nvcc_args += '-gencode=arch=compute_@0@,code=sm_@0@'.format(arch)
+  newest = arch.to_int() > newest ? arch.to_int() : newest
+endforeach
+nvcc_args += '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest)
+
+cccl_dir = get_option('cccl_dir')
+if cccl_dir != ''
+  cccl_found = false
+  foreach folder : ['cub', 'thrust', 'libcudacxx/include', 'include', 'include/cccl', '.']
+    nvcc_args += fs.is_dir(cccl_dir / folder) ? ['-I' + cccl_dir / folder] : []
+    cccl_found = cccl_found or fs.is_file(cccl_dir / folder / 'cub/version.cuh')
+  endforeach
+  assert(cccl_found and fs.is_absolute(cccl_dir), 'cccl_dir must be the absolute path of a CCCL checkout or install')
+endif
+
+cuda_sources = files(
+  'radix_sort_vendor.cu',
+  'shim.cu',
+  'tuned/radix_sort.cu',
+  'tuned/table.cu',
+)
+
+# CUB gets a namespace of its own: kernels whose names merge with another library's silently fail to launch.
+cuda_module_args = [
+  '-Xcompiler=-fPIC,-fvisibility=hidden', '-DTHRUST_CUB_WRAPPED_NAMESPACE=hipc_vendor',
+  '-I' + meson.current_source_dir(),
+]
+cuda_objects = []
+foreach source : cuda_sources + portable_sources
+  object = '@0@-@1@.o'.format(fs.name(fs.parent(source)), fs.stem(source))
+  cuda_objects += custom_target('cuda-' + object, input: source, output: object, depfile: object + '.d',
+    command: [nvcc, gpu_args, nvcc_args, cuda_module_args, object_args])
+endforeach

@@ -1,0 +1,52 @@
+hipcc = find_program('hipcc', dirs: '/opt/rocm/bin', required: get_option('hip'))
+hip_archs = get_option('hip_archs')
+if not hipcc.found()
+  subdir_done()
+endif
+
+# Where it finds nvcc and no AMD GPU, hipcc would otherwise compile for NVIDIA.
+hipcc_env = {'HIP_PLATFORM': 'amd'}
+
+if hip_archs.length() == 0
+  enumerator = find_program('rocm_agent_enumerator', dirs: '/opt/rocm/bin', required: false)
+  if enumerator.found() and fs.exists('/dev/kfd')
+    foreach arch : run_command(enumerator, check: false).stdout().split()
+      hip_archs += arch == 'gfx000' or arch in hip_archs ? [] : [arch]
+    endforeach
+  endif
+  hip_archs += hip_archs.length() == 0 ? ['gfx90a'] : []
+endif
+
+offload_args = []
+built = ','
+foreach arch : hip_archs
+  offload_args += '--offload-arch=' + arch
+  built += arch.split(':')[0] + ','
+endforeach
+
+rocprim = run_command(hipcc, offload_args[0], '-x', 'hip', '-std=c++17', '-E', '-include', 'rocprim/rocprim_version.hpp',
+  '/dev/null', '-o', '/dev/null', env: hipcc_env, check: false)
+if not get_option('hip').require(rocprim.returncode() == 0,
+    error_message: 'hipcc cannot find rocPRIM or the HIP runtime\'s headers:\n' + rocprim.stderr()).allowed()
+  message('No HIP module: hipcc cannot find rocPRIM or the HIP runtime\'s headers')
+  hipcc = find_program('', required: false)
+  subdir_done()
+endif
+
+# In a header, since hipcc passes its arguments through a shell, which would drop the quotes.
+configure_file(output: 'built_architectures.h', configuration: {'BUILT_ARCHITECTURES': '"@0@"'.format(built)})
+
+hip_sources = files(
+  'radix_sort_vendor.cu',
+  'shim.cu',
+)
+
+hip_module_args = [
+  '-x', 'hip', '-O3', '-fPIC', '-fvisibility=hidden', '-I' + meson.current_source_dir(), '-I' + meson.current_build_dir(),
+]
+hip_objects = []
+foreach source : hip_sources + portable_sources
+  object = '@0@-@1@.o'.format(fs.name(fs.parent(source)), fs.stem(source))
+  hip_objects += custom_target('hip-' + object, input: source, output: object, depfile: object + '.d', env: hipcc_env,
+    command: [hipcc, offload_args, gpu_args, gpu_warnings, hip_module_args, object_args])
+endforeach

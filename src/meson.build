@@ -1,0 +1,49 @@
+library_sources = files(
+  'adjacent.c',
+  'arguments.c',
+  'context.c',
+  'device.c',
+  'error.c',
+  'gather.c',
+  'histogram.c',
+  'memory.c',
+  'merge_sort.c',
+  'module.c',
+  'names.c',
+  'partition.c',
+  'plan.c',
+  'predicate.c',
+  'process.c',
+  'radix_sort.c',
+  'reduce.c',
+  'run.c',
+  'run_length.c',
+  'scan.c',
+  'search.c',
+  'select.c',
+  'spmv.c',
+  'topk.c',
+)
+
+# Never unloaded: its threads and its fork handlers outlive a dlclose.
+libhipc = shared_library('hipc', library_sources, cpu_sources,
+  version: meson.project_version(),
+  c_args: version_arg,
+  include_directories: [public_include, kernel_include],
+  implicit_include_directories: false,
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'hipc.map', '-Wl,-z,nodelete'],
+  link_depends: 'hipc.map',
+  dependencies: [threads, libm, libdl],
+  install: true)
+
+hipc_dep = declare_dependency(link_with: libhipc, include_directories: public_include)
+meson.override_dependency('hipc', hipc_dep)
+
+subdir('hipc')
+
+hipc_info = executable('hipc-info', 'tools/hipc-info.c',
+  dependencies: hipc_dep,
+  implicit_include_directories: false,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+  install: true)

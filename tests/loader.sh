@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# usage: loader.sh HIPC-INFO [MODULE...]
+# Where modules are looked for, and what hipc-info says of one that cannot be used.
+# shellcheck source=tests/common.sh
+source "$(dirname "$0")/common.sh"
+info=$(realpath "$1")
+shift
+unset HIPC_BACKEND HIPC_MODULE_PATH
+
+# A module that was built loads, and then either has a device or says that there is none.
+report=$("$info" 2>&1)
+echo "$report"
+for module in "$@"; do
+    grep -qE "^$(basename "$module" .so)( 0: |: no device: )" <<<"$report" || fail "$module did not load"
+done
+! grep -vE '^(hipc |cpu|cuda|hip|default)' <<<"$report" || fail "something other than hipc-info printed"
+
+cd "$work"
+expect_output 0 'cuda: the cuda module is missing' env HIPC_MODULE_PATH="$work" "$info"
+expect_output 0 'default: cpu 0' env HIPC_MODULE_PATH="$work" "$info"
+expect_output 1 'default: the hip module is missing' env HIPC_MODULE_PATH="$work" HIPC_BACKEND=hip "$info"
+
+echo 'not a library' >cuda.so
+expect_output 0 'cuda: the cuda module does not load' env HIPC_MODULE_PATH="/nowhere:$work" "$info"
+expect_output 0 'cuda: the cuda module is missing' env HIPC_MODULE_PATH=.: "$info"
+
+echo 'int other;' | cc -shared -fPIC -x c - -o cuda.so
+expect_output 0 'lacks hipc_module_v1' env HIPC_MODULE_PATH="$work" "$info"
+
+echo 'const void *hipc_module_v1(void) { static const unsigned version = 1; return &version; }' |
+    cc -shared -fPIC -x c - -o cuda.so
+expect_output 0 'cuda.so has version 1, but libhipc has version' env HIPC_MODULE_PATH="$work" "$info"
+
+mkdir hipc && cp cuda.so hipc/
+[[ $("$info") == "$report" ]] || fail "a module in the current directory was loaded"
