@@ -1,0 +1,248 @@
+// Long segments: a block sorts one that fits its tile, and a cooperative grid sample-sorts the others together.
+//
+// In each round a block chooses a segment's splitters, the grid groups all tiles by bucket into the spare arrays,
+// and a block collects each bucket and sorts it into the output. A bucket that outgrows a tile is only copied
+// there, and is a segment of the next round.
+#include "tiled_block_sort.cuh"
+#include "tiled_buckets.cuh"
+#include "tiled_segments.cuh"
+
+namespace hipc::tiled {
+namespace {
+
+using namespace segment_tuning;
+
+template <class K> using LongBlock = Block<K, THREADS, LEVELS>;
+
+// A tile or a bucket of a segment that is being split.
+struct alignas(16) Task {
+    Span segment;
+    u32 tile_items, buckets;
+    u32 first_splitter, first_cell; // of the table
+    u32 index;
+};
+
+struct Round {
+    unsigned long long items; // of the segments that asked to be split
+    u32 segments, tiles, buckets, cells;
+};
+
+template <class K> struct LongSort {
+    SegmentJob<K> job;
+    u32 capacity;
+    Arrays<K> spare, between; // the latter are the outputs, with a home for keys that are not wanted
+    Round *rounds;            // this one and the next take turns in two
+    Span *segments;
+    Task *tiles, *buckets;
+    Entry<Rank<K>> *splitters;
+    u16 *table;
+
+    __device__ Groups groups(const Task &task) const {
+        return {task.segment, task.tile_items, task.buckets, table + task.first_cell};
+    }
+};
+
+__host__ __device__ u32 mean_bucket(u32 capacity) { return capacity * FILL_PERCENT / 100; }
+
+// At least 2, for a segment longer than a tile.
+__device__ u32 bucket_count(u32 length, u32 capacity) {
+    constexpr u32 MOST = 1 << LEVELS;
+    const u32 needed = divide_up(length, mean_bucket(capacity));
+    return needed <= MOST ? needed : lesser(needed / LAST_BUCKETS, MOST);
+}
+
+// Takes room for a segment's tasks, splitters and table, and writes the tasks. Overlapping segments can ask for
+// more than there is, and then get no buckets.
+template <class K>
+__device__ Task plan_split(const LongBlock<K> &block, const LongSort<K> &sort, Round &round, Span segment) {
+    const u32 tiles = divide_up(segment.length, block.capacity),
+              buckets = bucket_count(segment.length, block.capacity);
+    u32 *const granted = block.fixed.notes;
+    if (threadIdx.x == 0) {
+        granted[0] = atomicAdd(&round.items, segment.length) + segment.length <= u64(sort.job.count.bound);
+        if (granted[0]) {
+            granted[1] = atomicAdd(&round.tiles, tiles);
+            granted[2] = atomicAdd(&round.buckets, buckets);
+            granted[3] = atomicAdd(&round.cells, tiles * (buckets + 1));
+        }
+    }
+    await_fetches();
+    if (!granted[0]) return {};
+    const u32 tile_items = lesser(divide_up(segment.length, tiles * WARP) * WARP, block.capacity);
+    Task task{segment, tile_items, buckets, granted[2], granted[3], 0};
+#pragma unroll 1
+    for (task.index = threadIdx.x; task.index < greater(tiles, buckets); task.index += THREADS) {
+        if (task.index < tiles) sort.tiles[granted[1] + task.index] = task;
+        if (task.index < buckets) sort.buckets[granted[2] + task.index] = task;
+    }
+    return task;
+}
+
+// Sorts a segment that fits the tile. Of a longer one it sorts a sample, and so chooses splitters.
+template <class K>
+__device__ __forceinline__ void begin_segment(const LongBlock<K> &block, const LongSort<K> &sort, Round &round,
+                                              Arrays<K> from, Span segment) {
+    if (segment.length <= block.capacity) {
+        block.fetch(from, segment, segment.begin);
+        await_fetches();
+        return BlockSort(block, segment.length).store(sort.job.out, segment.begin);
+    }
+    const u32 buckets = bucket_count(segment.length, block.capacity);
+    const u32 per_bucket = lesser(OVERSAMPLING, block.capacity / buckets), samples = buckets * per_bucket - 1;
+    const u32 seed = block.share(unforeseeable_seed(), 0);
+    const auto sampled = [&](u32 s) { return segment.begin + sample_position(s, samples, segment.length, seed); };
+    for (u32 s = threadIdx.x; s < samples; s += THREADS) block.tile.template fetch<NoValue>(s, from, sampled(s), 0);
+
+    if (const Task task = plan_split(block, sort, round, segment); task.buckets)
+        BlockSort(block, samples).for_each_item([&](u32 s, u32 place) {
+            if ((place + 1) % per_bucket == 0)
+                sort.splitters[task.first_splitter + place / per_bucket] =
+                    Entry<Rank<K>>::of(block.rank(s), sampled(s));
+        });
+    __syncthreads();
+}
+
+template <class K>
+__device__ __forceinline__ void group_tile(const LongBlock<K> &block, const LongSort<K> &sort, Arrays<K> from,
+                                           const Task task) {
+    const Groups groups = sort.groups(task);
+    const SplitterTree<Rank<K>> tree{block.fixed.nodes, log2_up(task.buckets)};
+    block.fetch(from, groups.tile(task.index), task.segment.begin);
+    tree.load(sort.splitters + task.first_splitter, task.buckets);
+    await_fetches();
+    TileGrouping grouping(block, tree, groups.tile(task.index));
+    grouping.place_groups(groups.row(task.index), task.buckets);
+    grouping.store(sort.spare);
+}
+
+// Copies pieces to the output, through the tile. Ends with a barrier.
+template <class K>
+__device__ void copy_pieces(const LongBlock<K> &block, const LongSort<K> &sort, const Pieces<LongBlock<K>> &pieces,
+                            u32 begin) {
+    for (u32 done = 0; done < pieces.items; done += block.capacity) {
+        const u32 count = lesser(pieces.items - done, block.capacity);
+        pieces.fetch(sort.spare, {done, count});
+        await_copies();
+        with_value_type(block.value_bytes, [&](auto value) {
+#pragma unroll 1
+            for (u32 p = threadIdx.x; p < count; p += THREADS)
+                block.tile.template store<decltype(value)>(p, sort.between, begin + done + p);
+        });
+    }
+    __syncthreads();
+}
+
+// For a bucket that is too large, or has too many pieces, to be sorted at once.
+template <class K>
+__device__ void defer_bucket(const LongBlock<K> &block, const LongSort<K> &sort, Round &next, const Groups &groups,
+                             u32 b) {
+    Span bucket{groups.items.begin, 0};
+    for (u32 tile = 0; tile < groups.tiles(); tile += THREADS)
+        bucket.begin += Pieces(block, groups, b, b + 1, tile).items_before;
+    for (u32 tile = 0; tile < groups.tiles(); tile += THREADS) {
+        const Pieces pieces(block, groups, b, b + 1, tile);
+        copy_pieces(block, sort, pieces, bucket.begin + bucket.length);
+        bucket.length += pieces.items;
+    }
+    if (threadIdx.x == 0) sort.segments[atomicAdd(&next.segments, 1)] = bucket;
+}
+
+template <class K>
+__device__ __forceinline__ void sort_bucket(const LongBlock<K> &block, const LongSort<K> &sort, Round &next,
+                                            const Task task) {
+    const Groups groups = sort.groups(task);
+    const Pieces pieces(block, groups, task.index, task.index + 1);
+    if (groups.tiles() > THREADS || pieces.items > block.capacity)
+        return defer_bucket(block, sort, next, groups, task.index);
+    if (pieces.items == 0) return;
+    pieces.fetch(sort.spare, {0, pieces.items});
+    await_fetches();
+    BlockSort(block, pieces.items).store(sort.job.out, task.segment.begin + pieces.items_before);
+}
+
+// Every block comes to the same answer by itself. If it is no, the blocks need never meet.
+template <class K> __device__ bool may_split(const SegmentJob<K> &job, u32 capacity, i64 items) {
+    if (job.listed) return job.lists[LONG_LIST].size() > 0;
+    if (!job.segments.begin) return job.segments.length > capacity;
+    return __syncthreads_or(job.segment(threadIdx.x, items).length > capacity);
+}
+
+template <class K>
+__global__ void __launch_bounds__(THREADS, BLOCKS) sort_long(const __grid_constant__ LongSort<K> sort) {
+    const SegmentJob<K> &job = sort.job;
+    const LongBlock<K> block(job, sort.capacity);
+    const bool splits = may_split(job, sort.capacity, job.count.get());
+    if (splits) {
+        if (grid_thread() == 0) sort.rounds[0] = {};
+        sync_grid();
+    }
+    u32 segments = job.listed ? job.lists[LONG_LIST].size() : u32(job.segments.count);
+    for (u32 number = 0; segments; number++) {
+        Round &round = sort.rounds[number % 2], &next = sort.rounds[(number + 1) % 2];
+        const Arrays<K> from = number ? sort.between : job.in;
+        for (u32 s = blockIdx.x; s < segments; s += gridDim.x) {
+            const Span segment = number       ? sort.segments[s]
+                                 : job.listed ? job.lists[LONG_LIST].spans[s]
+                                              : job.segment(s, job.count.get());
+            if (segment.length) begin_segment(block, sort, round, from, segment);
+        }
+        if (!splits) return;
+        sync_grid();
+
+        const u32 tiles = round.tiles, buckets = round.buckets;
+        if (tiles == 0) return;
+        if (grid_thread() == 0) next = {};
+        for (u32 t = blockIdx.x; t < tiles; t += gridDim.x) group_tile(block, sort, from, sort.tiles[t]);
+        sync_grid();
+
+        for (u32 b = blockIdx.x; b < buckets; b += gridDim.x) sort_bucket(block, sort, next, sort.buckets[b]);
+        sync_grid();
+        segments = next.segments;
+    }
+}
+
+template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K> &sort) {
+    SegmentJob<K> &job = sort.job;
+    const i64 count = job.count.bound, split_segments = count / sort.capacity;
+    const i64 tiles = 2 * split_segments, buckets = count / mean_bucket(sort.capacity) + split_segments;
+    sort.rounds = take<Round>(scratch, 2);
+    sort.segments = take<Span>(scratch, buckets);
+    sort.tiles = take<Task>(scratch, tiles);
+    sort.buckets = take<Task>(scratch, buckets);
+    sort.splitters = take<Entry<Rank<K>>>(scratch, buckets);
+    sort.table = take<u16>(scratch, tiles * ((1 << LEVELS) + 1));
+
+    // A tile is grouped where it lies, so inputs that may be overwritten can be the spare arrays.
+    const u32 flags = spec.params.radix_sort.flags;
+    const bool overwrite = flags & HIPC_SORT_OVERWRITE_INPUT, positions = flags & HIPC_SORT_INDICES;
+    sort.spare.keys = overwrite ? job.in.keys : take<K>(scratch, count);
+    sort.spare.values = overwrite && !positions ? job.in.values : take<u8>(scratch, count * job.value_bytes);
+    sort.between = job.out;
+    if (positions && !overwrite && !job.out.keys) sort.between.keys = take<K>(scratch, count);
+}
+
+} // namespace
+
+template <class K>
+void sort_long_segments(const spec_t &spec, Queue *queue, const SegmentJob<K> &job, scratch_t &scratch) {
+    // The driver keeps a kilobyte of a multiprocessor's shared memory for each block.
+    constexpr u32 RESERVED = 1024, ROOMY = 160 << 10;
+    const u32 per_processor = u32(spec.device->shared_bytes) >= ROOMY ? BLOCKS : 1;
+    const u32 block_bytes = (spec.device->shared_bytes + RESERVED) / per_processor - RESERVED;
+    LongSort<K> sort{job, LongBlock<K>::capacity_within(block_bytes, job.value_bytes), {}, {}, {}, {}, {}, {}, {},
+                     {}};
+    carve(spec, scratch, sort);
+    if (!queue) return;
+
+    const i64 most_tasks = job.segments.count + job.count.bound / mean_bucket(sort.capacity);
+    launch_together(*queue, sort_long<K>, u32(queue->striding_blocks(most_tasks, 1, per_processor)), THREADS,
+                    LongBlock<K>::shared_bytes(sort.capacity, job.value_bytes), sort);
+}
+
+template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u16> &, scratch_t &);
+template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u32> &, scratch_t &);
+template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u64> &, scratch_t &);
+
+hipc_status_t load_long_segment_kernels(const spec_t *spec, message_t *error) { return load_kernels(spec, error); }
+
+} // namespace hipc::tiled

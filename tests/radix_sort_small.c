@@ -1,0 +1,259 @@
+// The tuned sorts of small arrays, of segments and of narrow keys: each boundary between their algorithms, and the
+// inputs that lead them off their fast paths. Other targets take a few of the smaller cases.
+#include "radix_sort_check.h"
+
+typedef enum {
+    KEYS_RANDOM,
+    KEYS_SPECIAL,
+    KEYS_EQUAL,
+    KEYS_FEW,
+    KEYS_RISING,
+    KEYS_FALLING,
+    KEYS_REPEATED, // each about 50 times
+    KEYS_CLUSTERS, // tight, and far apart
+    KEYS_HEAVY,    // half of them are one key
+    KEYS_SKEWED,
+    KEY_PATTERNS
+} pattern_t;
+
+static const char *const PATTERN_NAMES[KEY_PATTERNS] = {"random",  "special",  "equal",    "few",   "rising",
+                                                        "falling", "repeated", "clusters", "heavy", "skewed"};
+
+static uint64_t scatter_bits(int64_t i) { return (uint64_t)i * UINT64_C(0x9e3779b97f4a7c15); }
+
+static void *make_keys(hipc_dtype_t type, int64_t count, pattern_t pattern) {
+    static const shape_t shapes[] = {SHAPE_RANDOM, SHAPE_SPECIAL, SHAPE_EQUAL, SHAPE_FEW};
+    if (pattern <= KEYS_FEW) return random_items(type, count, shapes[pattern]);
+    const size_t bytes = hipc_dtype_bytes(type);
+    void *keys = host_array(count, bytes);
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t bits = random_bits();
+        switch (pattern) {
+        case KEYS_RISING: bits = i; break;
+        case KEYS_FALLING: bits = count - i; break;
+        case KEYS_REPEATED: bits = scatter_bits(random_below(count / 50 + 1)); break;
+        case KEYS_CLUSTERS: bits = scatter_bits(random_below(count / 100 + 1)) + bits % 64; break;
+        case KEYS_HEAVY: bits = random_below(2) ? bits : 12345; break;
+        default: bits >>= 64 - 8 * bytes + random_below(8 * (int64_t)bytes); break;
+        }
+        set_bits(keys, bytes, i, bits);
+    }
+    return keys;
+}
+
+static pattern_t some_pattern(void) { return (pattern_t)random_below(KEY_PATTERNS); }
+
+// Options that the tuned sorts of tiles serve.
+static sort_options_t tiled_options(void) {
+    for (;;) {
+        const sort_options_t options = random_sort_options(some_type());
+        const bool few_bits = options.flags & HIPC_SORT_BIT_RANGE && options.end_bit - options.begin_bit <= 16;
+        if (hipc_dtype_bytes(options.type) > 1 && !few_bits && options.value_bytes % 4 == 0 &&
+            options.value_bytes <= 8)
+            return options;
+    }
+}
+
+static bool worth_running(int64_t n) { return target->tuned || (n <= 10000 && random_below(4) == 0); }
+
+static void check_whole(sort_options_t options, int64_t n, pattern_t pattern) {
+    if (!worth_running(n)) return;
+    const int64_t count = sort_case_begin(&options, n, PATTERN_NAMES[pattern]);
+    check_sort(&options, make_keys(options.type, count, pattern), count, n, NULL);
+    case_end();
+}
+
+// ---- Whole arrays ----
+
+static void one_block_at_every_pattern(void **state) {
+    (void)state;
+    static const int64_t sizes[] = {1, 2, 32, 33, 34, 64, 65, 1024, 1025, 2500};
+    for (size_t s = 0; s < COUNT_OF(sizes); s++)
+        for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
+            check_whole(tiled_options(), sizes[s], pattern);
+}
+
+// A tile's capacity is a multiple of 256 that depends on the types and on the device.
+static void around_a_tile(void **state) {
+    (void)state;
+    for (int64_t n = 2560; n <= 8192; n += 256)
+        for (int64_t more = 0; more <= 1; more++) check_whole(tiled_options(), n + more, some_pattern());
+    for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
+        check_whole((sort_options_t){.type = HIPC_F64, .value_bytes = 4, .flags = HIPC_SORT_INDICES}, 8192,
+                    pattern);
+}
+
+static void grid_at_every_pattern(void **state) {
+    (void)state;
+    for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++) {
+        check_whole(tiled_options(), 8193 + random_below(10000), pattern);
+        check_whole(tiled_options(), 60000 + random_below(30000), pattern);
+    }
+}
+
+static void more_tiles_than_blocks(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has these tiles");
+    check_whole((sort_options_t){.type = HIPC_I32, .value_bytes = 4, .keys_in_place = true}, 1150000, KEYS_SKEWED);
+    check_whole((sort_options_t){.type = HIPC_U64, .value_bytes = 4, .flags = HIPC_SORT_INDICES}, 280000,
+                KEYS_HEAVY);
+}
+
+// The grid's first sample is at fixed places, by this hash. Giving those the least keys leaves one huge bucket.
+static int64_t first_sample_position(uint32_t s, uint32_t samples, uint32_t items) {
+    uint32_t hash = s * 0x9e3779b1U;
+    hash = (hash ^ hash >> 15) * 0x85ebca6bU;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
+    const uint64_t stretch = items / samples, longer = items % samples;
+    return (int64_t)(s * stretch + (s < longer ? s : longer) + (hash * (stretch + (s < longer)) >> 32));
+}
+
+static void a_defeated_sample_is_drawn_again(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort draws samples");
+    enum { COUNT = 40000 };
+    for (int in_place = 0; in_place <= 1; in_place++) {
+        case_begin_plain("keys against the sample%s", in_place ? ", in place" : "");
+        uint32_t *keys = random_items(HIPC_U32, COUNT, SHAPE_RANDOM);
+        for (uint32_t samples = 127; samples < 2048; samples = 2 * samples + 1)
+            for (uint32_t s = 0; s < samples; s++) keys[first_sample_position(s, samples, COUNT)] = s % 7;
+        const sort_options_t options = {
+            .type = HIPC_U32, .value_bytes = 4, .keys_in_place = in_place, .values_in_place = in_place};
+        check_sort(&options, keys, COUNT, COUNT, NULL);
+        case_end();
+    }
+}
+
+// ---- Segments ----
+
+// Segments of these lengths, then `singles` of one item: with hundreds of segments, they are listed by length.
+static void check_lengths(sort_options_t options, const int64_t *lengths, int64_t given, int64_t singles,
+                          pattern_t pattern) {
+    int64_t n = singles;
+    for (int64_t s = 0; s < given; s++) n += lengths[s] + s % 2;
+    if (!worth_running(n)) return;
+    const int64_t count = sort_case_begin(&options, n, PATTERN_NAMES[pattern]), total = given + singles;
+    int64_t *begin = host_array(total, sizeof *begin), *end = host_array(total, sizeof *end);
+    for (int64_t s = 0, at = 0; s < total; s++) {
+        begin[s] = at;
+        end[s] = at + (s < given ? lengths[s] : 1);
+        at = end[s] + (s < given ? s % 2 : 0);
+    }
+    const test_segments_t segments = given_segments(begin, end, total, n);
+    check_sort(&options, make_keys(options.type, count, pattern), count, n, &segments);
+    case_end();
+}
+
+static void segments_around_each_class(void **state) {
+    (void)state;
+    int64_t lengths[3 * 14];
+    for (size_t s = 0; s < COUNT_OF(lengths); s++) lengths[s] = ((int64_t)1 << s / 3) + (int64_t)(s % 3) - 1;
+    for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++) {
+        check_lengths(tiled_options(), lengths, COUNT_OF(lengths), 0, pattern);
+        check_lengths(tiled_options(), lengths, COUNT_OF(lengths), 600, pattern);
+        check_lengths(tiled_options(), lengths, COUNT_OF(lengths) - 12, 600, pattern);
+    }
+}
+
+// The network pads with the last key of the order, which real keys can equal.
+static void padding_stays_behind_the_last_keys(void **state) {
+    (void)state;
+    static const int64_t lengths[] = {5, 11, 23, 33, 100, 700};
+    FOR_EACH_DTYPE(type)
+    for (uint32_t direction = 0; direction <= HIPC_SORT_DESCENDING; direction++)
+        check_lengths((sort_options_t){.type = type, .value_bytes = 4, .flags = HIPC_SORT_INDICES | direction},
+                      lengths, COUNT_OF(lengths), 600, KEYS_SPECIAL);
+}
+
+static void many_rows_of_each_class(void **state) {
+    (void)state;
+    static const int64_t lengths[] = {1, 8, 9, 16, 17, 32, 33, 64, 65, 129, 257, 513};
+    for (size_t l = 0; l < COUNT_OF(lengths); l++) {
+        const int64_t n = 700 * lengths[l] + random_below(100);
+        if (!worth_running(n)) continue;
+        const sort_options_t options = tiled_options();
+        const pattern_t pattern = some_pattern();
+        const int64_t count = sort_case_begin(&options, n, PATTERN_NAMES[pattern]);
+        const test_segments_t segments =
+            random_segments(l % 2 ? LAYOUT_ROWS : LAYOUT_STRIDED_ROWS, count, n, lengths[l]);
+        check_sort(&options, make_keys(options.type, count, pattern), count, n, &segments);
+        case_end();
+    }
+}
+
+static void segments_that_take_two_rounds(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort splits segments in rounds");
+    static const int64_t long_ones[] = {400000, 9000}, with_more_tiles_than_threads[] = {2200000};
+    const sort_options_t positions = {
+        .type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true};
+    const sort_options_t overwriting = {.type = HIPC_I64, .value_bytes = 4, .flags = HIPC_SORT_OVERWRITE_INPUT};
+    const sort_options_t in_place = {
+        .type = HIPC_U16, .value_bytes = 4, .keys_in_place = true, .values_in_place = true};
+    check_lengths(positions, long_ones, 2, 600, KEYS_HEAVY);
+    check_lengths(overwriting, long_ones, 2, 0, KEYS_CLUSTERS);
+    check_lengths(in_place, with_more_tiles_than_threads, 1, 0, KEYS_RISING);
+}
+
+// They ask for more room in the lists and tables than there is.
+static void overlapping_segments_stay_in_bounds(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has these lists");
+    enum { COUNT = 50000, MOST = 3000 };
+    for (int64_t total = 30; total <= MOST; total *= 10)
+        for (int64_t longest = 50; longest <= COUNT; longest *= 10) {
+            const sort_options_t options = tiled_options();
+            case_begin_plain("%d overlapping segments of up to %d items", (int)total, (int)longest);
+            int64_t *begin = host_array(total, sizeof *begin), *end = host_array(total, sizeof *end);
+            for (int64_t s = 0; s < total; s++) {
+                begin[s] = random_below(COUNT - longest + 1);
+                end[s] = begin[s] + random_below(longest + 1);
+            }
+            const test_segments_t segments = given_segments(begin, end, total, COUNT);
+            run_sort(&options, make_keys(options.type, COUNT, some_pattern()), COUNT, &segments);
+            case_end();
+        }
+}
+
+// ---- Counting ----
+
+static void narrow_keys_are_counted(void **state) {
+    (void)state;
+    static const hipc_dtype_t types[] = {HIPC_I8, HIPC_U8, HIPC_I16, HIPC_U16, HIPC_F16, HIPC_BF16};
+    for (size_t t = 0; t < COUNT_OF(types); t++)
+        for (pattern_t pattern = 0; pattern < KEY_PATTERNS;
+             pattern += 1 + (pattern > KEYS_RANDOM ? random_below(4) : 0)) {
+            const int64_t least = hipc_dtype_bytes(types[t]) == 1 ? 4097 : 1 << 17;
+            const sort_options_t options = {
+                .type = types[t], .flags = some_direction(), .keys_in_place = random_below(2)};
+            check_whole(options, least + random_below(2) * random_below(20000), pattern);
+        }
+}
+
+// Blocks count 16-bit keys in 16 bits, with two neighbouring keys in one word.
+static void counters_that_wrap(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort counts keys");
+    enum { PERIOD = 1 << 16, COUNT = 1 << 25 };
+    static const uint16_t pairs[][2] = {{6, 7}, {7, 7}, {40000, 40000}};
+    for (size_t p = 0; p < COUNT_OF(pairs); p++) {
+        case_begin_plain("keys %d and %d in turn", pairs[p][0], pairs[p][1]);
+        uint16_t *pattern = host_array(PERIOD, sizeof *pattern);
+        for (int64_t i = 0; i < PERIOD; i++) pattern[i] = pairs[p][i % 2];
+        uint16_t *keys = device_raw(COUNT * sizeof *keys);
+        device_tile(keys, COUNT * sizeof *keys, pattern, PERIOD * sizeof *pattern);
+        hipc_plan plan = CASE_PLAN(radix_sort, .max_items = COUNT, .key_type = HIPC_U16);
+        CASE_RUN(plan, COUNT, hipc_radix_sort(plan, keys, keys, NULL, NULL, COUNT, call));
+        const uint16_t *sorted = download(keys, COUNT, sizeof *sorted);
+        for (int64_t i = 0; i < COUNT; i++)
+            if (sorted[i] != pairs[p][i >= COUNT / 2]) case_fail("key %d is %d", (int)i, sorted[i]);
+        case_end();
+    }
+}
+
+SUITE(radix_sort_small, cmocka_unit_test(one_block_at_every_pattern), cmocka_unit_test(around_a_tile),
+      cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
+      cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
+      cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),
+      cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(overlapping_segments_stay_in_bounds),
+      cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))
