@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 # The chart has a panel for each group, side by side, and its axis is logarithmic. Lengths are in pixels.
-LABEL_WIDTH, BARS_WIDTH, MARGIN, ROW_HEIGHT, TOP = 250, 220, 40, 15, 72
+LABEL_WIDTH, BARS_WIDTH, MARGIN, ROW_HEIGHT, TOP = 270, 220, 40, 15, 72
 PANEL_WIDTH = LABEL_WIDTH + BARS_WIDTH + MARGIN
 TICKS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128)
 FASTER, SLOWER, INK, GRID = "#2b6cb0", "#c05621", "#1a202c", "#d5dbe3"
