@@ -1,0 +1,70 @@
+// What the CPU kernels are made of: short loops over blocks that stay in the L1 cache, which the compiler
+// vectorises. Chaining such loops serves every combination of types without compiling one kernel for each.
+#pragma once
+
+#include "backend.h"
+
+#include <string.h>
+
+enum {
+    BLOCK = 1024,      // items that go through a chain of loops together
+    CHUNK = 16 * BLOCK // items in a task. It is fixed, so that no result depends on the number of threads
+};
+
+// Holds a block of any type.
+typedef union {
+    _Alignas(64) uint8_t u8[BLOCK];
+    uint16_t u16[BLOCK];
+    uint32_t u32[BLOCK];
+    uint64_t u64[BLOCK];
+    int32_t i32[BLOCK];
+    int64_t i64[BLOCK];
+    float f32[BLOCK];
+    double f64[BLOCK];
+} block_t;
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
+
+// A template is a header that is included once for each type, and names its functions with NAME().
+#define PASTE_TOKENS(a, b) a##b
+#define PASTE(a, b) PASTE_TOKENS(a, b)
+#define NAME(name) PASTE(name##_, SUFFIX)
+
+// Starts the definition of a function that returns nothing and, on x86-64, is compiled a second time for AVX2:
+//     static VECTOR_KERNEL(double_all, (int *items, int count), (items, count)) { ... }
+#ifdef __x86_64__
+extern bool cpu_runs_avx2;
+#define VECTOR_KERNEL(name, parameters, arguments)                                                                 \
+    void name parameters;                                                                                          \
+    ALWAYS_INLINE void PASTE(name, _body) parameters;                                                              \
+    __attribute__((target("avx2,bmi,bmi2,popcnt"))) static void PASTE(name, _avx2) parameters {                    \
+        PASTE(name, _body) arguments;                                                                              \
+    }                                                                                                              \
+    NEVER_INLINE void PASTE(name, _baseline) parameters { PASTE(name, _body) arguments; }                          \
+    void name parameters { (cpu_runs_avx2 ? PASTE(name, _avx2) : PASTE(name, _baseline)) arguments; }              \
+    ALWAYS_INLINE void PASTE(name, _body) parameters
+#else
+#define VECTOR_KERNEL(name, parameters, arguments) void name parameters
+#endif
+
+// Calls an always-inline function whose first parameter is an item's width, with a constant for the usual widths.
+#define BY_WIDTH(function, bytes, ...)                                                                             \
+    switch (bytes) {                                                                                               \
+    case 1: function(1, __VA_ARGS__); break;                                                                       \
+    case 2: function(2, __VA_ARGS__); break;                                                                       \
+    case 4: function(4, __VA_ARGS__); break;                                                                       \
+    case 8: function(8, __VA_ARGS__); break;                                                                       \
+    case 16: function(16, __VA_ARGS__); break;                                                                     \
+    default: function(bytes, __VA_ARGS__);                                                                         \
+    }
+
+ALWAYS_INLINE int64_t lesser(int64_t a, int64_t b) { return a < b ? a : b; }
+ALWAYS_INLINE int64_t greater(int64_t a, int64_t b) { return a < b ? b : a; }
+ALWAYS_INLINE int64_t divide_up(int64_t a, int64_t b) { return a / b + (a % b != 0); }
+ALWAYS_INLINE int32_t bit_width(uint64_t bits) { return bits ? 64 - __builtin_clzll(bits) : 0; }
+
+// As strchr() does, it leaves const to the caller.
+ALWAYS_INLINE void *item_at(const void *items, size_t item_bytes, int64_t i) {
+    return (char *)items + i * (int64_t)item_bytes;
+}
