@@ -1,0 +1,197 @@
+// What select, partition, run length and the by-key forms know of their items: a bit for each, a word to a strip.
+//
+// A marker gives the calling thread its words. Those of items that do not exist are zero. If it READS_ITEMS, the
+// warp must have started to load its strips, and the marker awaits them.
+#pragma once
+
+#include "keys.cuh"
+#include "launch.cuh"
+#include "tile_loader.cuh"
+
+namespace hipc {
+
+constexpr u32 MARKED_STRIP = 32;
+
+// Room for an item, or for its place in the warp's share.
+template <class T> using MarkedShape = TileShape<greater<u32>(sizeof(T), 2), MARKED_STRIP>;
+
+// A word for each part that items can be marked for.
+template <u32 N> struct Marks { u32 of[N]; };
+
+__device__ inline i64 strip_start(Share share) { return share.first + lane_id() * MARKED_STRIP; }
+__device__ inline bool strip_exists(Share share) { return lane_id() * MARKED_STRIP < share.count; }
+
+// The lowest `count` bits, or all.
+__device__ inline u32 first_bits(u32 count) { return count < 32 ? (1u << count) - 1 : ~0u; }
+
+__device__ inline u32 existing_bits(Share share) {
+    return strip_exists(share) ? first_bits(share.count - lane_id() * MARKED_STRIP) : 0;
+}
+
+// Calls visit(i, item) along the thread's strip.
+template <class T, class Shape, class Visit> __device__ void walk_strip(Strips<T, Shape> strips, Visit visit) {
+    constexpr u32 PER_VECTOR = Strips<T, Shape>::PER_VECTOR;
+#pragma unroll
+    for (u32 at = 0; at < MARKED_STRIP; at += PER_VECTOR) {
+        const auto vector = Vector<T>::read(strips.mine() + at);
+#pragma unroll
+        for (u32 i = 0; i < PER_VECTOR; i++) visit(at + i, vector.items[i]);
+    }
+}
+
+// ---- Markers ----
+
+struct FlagMarker {
+    static constexpr bool READS_ITEMS = false;
+    const u8 *flags;
+
+    template <class Shape> __device__ void prefetch(i64 count) const { prefetch_ahead<Shape>(flags, count); }
+
+    // Reads the aligned vectors that cover the strip, unless they reach outside the flags.
+    __device__ Marks<1> operator()(Share share, i64 count) const {
+        const u32 skew = reinterpret_cast<uintptr_t>(flags) % 16;
+        const i64 start = strip_start(share), cover = start - skew;
+        if (cover >= 0 && cover + (skew ? 48 : 32) <= count) {
+            const u32 *words = reinterpret_cast<const u32 *>(flags + cover);
+            const auto low = Vector<u32>::read(words), middle = Vector<u32>::read(words + 4);
+            const u32 high = skew ? true_bytes(Vector<u32>::read(words + 8)) : 0;
+            return {{u32((u64(high) << 32 | true_bytes(middle) << 16 | true_bytes(low)) >> skew)}};
+        }
+        u32 marks = 0;
+#pragma unroll 8
+        for (u32 i = 0; i < MARKED_STRIP; i++)
+            if (start + i < count) marks |= u32(flags[start + i] != 0) << i;
+        return {{marks}};
+    }
+
+    // The addition carries into the top bit of each byte that is not zero, and the product lines those bits up.
+    __device__ static u32 true_bytes(Vector<u32> vector) {
+        u32 bits = 0;
+#pragma unroll
+        for (u32 w = 0; w < 4; w++) {
+            const u32 word = vector.items[w], tops = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;
+            bits |= tops * 0x00204081 >> 28 << 4 * w;
+        }
+        return bits;
+    }
+};
+
+// Marks each item for the first of N tests that it passes.
+template <class K, u32 N> struct TestMarker {
+    static constexpr bool READS_ITEMS = true;
+    KeyOrder<K> order;
+    RangeTest<K> tests[N];
+
+    TestMarker(hipc_dtype_t type, const range_test_t *given) : order(key_order(type, false)) {
+        for (u32 t = 0; t < N; t++) tests[t] = RangeTest<K>(given[t]);
+    }
+
+    template <class Shape> __device__ Marks<N> operator()(Share share, const K *, Strips<K, Shape> strips) const {
+        Marks<N> marks = {};
+        await_loads();
+        walk_strip(strips, [&](u32 i, K item) {
+#pragma unroll
+            for (u32 t = 0; t < N; t++)
+                if (tests[t].passes(order.ordinal(item))) marks.of[t] |= 1u << i;
+        });
+        u32 left = existing_bits(share);
+#pragma unroll
+        for (u32 t = 0; t < N; t++) left ^= marks.of[t] &= left;
+        return marks;
+    }
+};
+
+// Marks the first item of each run of equal ones.
+template <class K> struct HeadMarker {
+    static constexpr bool READS_ITEMS = true;
+    KeyOrder<K> order;
+    bool integers; // are equal only if their bits are
+
+    explicit HeadMarker(hipc_dtype_t type) : order(key_order(type, false)), integers(dtype_is_integer(type)) {}
+
+    // In place, an earlier tile may be writing the item before the share. But then it kept all, and moves none.
+    template <class Shape>
+    __device__ Marks<1> operator()(Share share, const K *items, Strips<K, Shape> strips) const {
+        K previous = lane_id() == 0 && share.first && share.count ? items[share.first - 1] : K(0);
+        await_loads();
+        if (lane_id()) previous = *strips.item(lane_id() * MARKED_STRIP - 1);
+        u32 heads = strip_start(share) == 0;
+        const auto mark_where = [&](auto differ) {
+            walk_strip(strips, [&](u32 i, K item) {
+                if (differ(previous, item)) heads |= 1u << i;
+                previous = item;
+            });
+        };
+        if (integers)
+            mark_where([](K a, K b) { return a != b; });
+        else
+            mark_where([&](K a, K b) { return !order.equal(a, b); });
+        return {{heads & existing_bits(share)}};
+    }
+};
+
+template <u32 N> __device__ Marks<N> saved_marks(const Marks<N> *saved, Share share) {
+    return strip_exists(share) ? saved[u64(strip_start(share)) / MARKED_STRIP] : Marks<N>{};
+}
+
+// The marks that an earlier launch saved. Each stands for `units` items of this launch.
+template <u32 N> struct SavedMarker {
+    static constexpr bool READS_ITEMS = false;
+    const Marks<N> *saved;
+    u32 units;
+
+    template <class Shape> __device__ void prefetch(i64) const {}
+
+    __device__ Marks<N> operator()(Share share, i64) const {
+        return units == 1 || !strip_exists(share) ? saved_marks(saved, share) : stretched(share);
+    }
+
+    __device__ Marks<N> stretched(Share share) const {
+        const u32 length = lesser(share.count - lane_id() * MARKED_STRIP, MARKED_STRIP);
+        u64 owner = u64(strip_start(share)) / units;
+        u32 done = 0, end = u32((owner + 1) * units - strip_start(share));
+        Marks<N> marks = {};
+        for (; done < length; done = end, end += units, owner++) {
+            const Marks<N> owners = saved[owner / MARKED_STRIP];
+            const u32 bits = first_bits(lesser(end, length)) >> done << done;
+#pragma unroll
+            for (u32 n = 0; n < N; n++) marks.of[n] |= owners.of[n] >> owner % MARKED_STRIP & 1 ? bits : 0;
+        }
+        return marks;
+    }
+};
+
+// ---- Saved marks ----
+
+template <u32 N> Marks<N> *take_marks(scratch_t &scratch, i64 count) {
+    return take<Marks<N>>(scratch, count / MARKED_STRIP + 1);
+}
+
+template <u32 N> __device__ void save_marks(Marks<N> *saved, Share share, Marks<N> marks) {
+    if (strip_exists(share)) saved[u64(strip_start(share)) / MARKED_STRIP] = marks;
+}
+
+namespace {
+
+template <class K>
+__global__ void __launch_bounds__(MarkedShape<K>::THREADS)
+    save_heads_kernel(const K *keys, HeadMarker<K> marker, Marks<1> *saved, Count count) {
+    using Shape = MarkedShape<K>;
+    const Share share = warp_share<Shape>(blockIdx.x, count.get());
+    const Strips<K, Shape> strips(warp_room<Shape>());
+    strips.start_load(keys, share);
+    save_marks(saved, share, marker(share, keys, strips));
+}
+
+// After this step, nothing depends on the keys' type. A template, so that only its callers hold its kernels.
+template <class Heads> void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Heads *saved) {
+    with_width(dtype_bytes(key_type), [&](auto key) {
+        using K = decltype(key);
+        using Shape = MarkedShape<K>;
+        queue.kernel(save_heads_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                     static_cast<const K *>(keys), HeadMarker<K>(key_type), saved, queue.count());
+    });
+}
+
+} // namespace
+} // namespace hipc

@@ -1,0 +1,189 @@
+// Reduce by key. A first launch marks the runs' heads, and selects their keys. The second scans the items by those
+// marks, and keeps the result at each run's last item.
+#include "scan_strips.cuh"
+#include "split.cuh"
+
+namespace hipc {
+namespace {
+
+// The first and the last items of the runs, in a thread's strip.
+struct RunEnds {
+    u32 heads, tails;
+
+    __device__ RunEnds(const Marks<1> *saved_heads, Share share, i64 count)
+        : heads(saved_marks(saved_heads, share).of[0]) {
+        const i64 next = strip_start(share) + MARKED_STRIP;
+        const u32 existing = existing_bits(share);
+        const u32 closing = next < count ? saved_heads[next / MARKED_STRIP].of[0] << 31 : existing ^ existing >> 1;
+        tails = heads >> 1 | closing;
+    }
+
+    // How many runs end before the warp's share, given how many start there.
+    __device__ u64 ended_before(u64 started_before) const { return started_before + (shuffle(heads, 0) & 1) - 1; }
+};
+
+// Counts stay below 2^48.
+template <class Op> constexpr u32 TOTAL_BYTES = sizeof(Stretch<typename Op::Acc, u64>) - 2;
+
+template <class Op, class Shape>
+using RunLookBack = LookBack<Stretch<typename Op::Acc, u64>, JoinStretches<Op>, Shape::THREADS, TOTAL_BYTES<Op>>;
+
+template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
+__global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
+    reduce_runs_kernel(const In *in, Out *out, i64 *run_count, const Marks<1> *saved_heads, Op op, Count items,
+                       Board board) {
+    const i64 count = items.get();
+    if (blockIdx.x >= Shape::tiles(count)) return;
+    prefetch_ahead<Shape>(in, count);
+    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, 0}, {op});
+    const Share share = warp_share<Shape>(look_back.tile(), count);
+    char *const room = warp_room<Shape>();
+    const Strips<In, Shape> inputs(room);
+    const Strips<Out, Shape> outputs(room);
+
+    inputs.start_load(in, share);
+    const RunEnds ends(saved_heads, share, count);
+    const Compaction<1> results(Marks<1>{{ends.tails}});
+    await_loads();
+    const RunScan<Op> runs(op, fold_strip(op, inputs, ends.heads), ends.heads);
+    look_back.post({runs.last_run(), warp_sum(count_ones(ends.heads))});
+
+    const auto before = look_back.wait();
+    if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);
+    if (results.total(0) == 0) return;
+    scan_strip(op, runs.carry(op, before.last_run), inputs, outputs, ends.heads, false);
+    sync_warp();
+    const Out *packed = results.pack_items(room, outputs);
+    write_packed(out + ends.ended_before(before.heads), results.total(0), [=](u32 i) { return packed[i]; });
+}
+
+// ---- Argmin and argmax ----
+
+// Also knows where the run starts, since positions count from there.
+template <class In> struct ArgOfRun {
+    struct Acc {
+        typename ArgExtreme<In>::Acc best;
+        i64 start;
+    };
+
+    ArgExtreme<In> arg;
+
+    __device__ Acc none() const { return {arg.identity, 0}; }
+    __device__ Acc operator()(Acc a, Acc b) const { return {arg(a.best, b.best), greater(a.start, b.start)}; }
+
+    // Folds the strip on from `acc`, and calls visit(i, acc) after each item.
+    template <class Visit> __device__ Acc fold(Acc acc, const In *strip, i64 first, u32 heads, Visit visit) const {
+#pragma unroll 4
+        for (u32 i = 0; i < MARKED_STRIP; i++) {
+            const auto item = arg.load(strip[i], first + i);
+            if (heads >> i & 1) acc.start = first + i;
+            if (heads >> i & 1 || item.rank > acc.best.rank || acc.best.position == arg.NOWHERE) acc.best = item;
+            visit(i, acc);
+        }
+        return acc;
+    }
+};
+
+// A position has no room in the strips, so each thread writes its own results.
+template <class In, class Shape = TileShape<sizeof(In), MARKED_STRIP>>
+__global__ void __launch_bounds__(Shape::THREADS)
+    locate_in_runs_kernel(const In *in, Results results, i64 *run_count, const Marks<1> *saved_heads,
+                          ArgOfRun<In> op, Count items, Board board) {
+    using Acc = typename ArgOfRun<In>::Acc;
+    const i64 count = items.get();
+    if (blockIdx.x >= Shape::tiles(count)) return;
+    prefetch_ahead<Shape>(in, count);
+    const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {op.none(), 0}, {op});
+    const Share share = warp_share<Shape>(look_back.tile(), count);
+    const Strips<In, Shape> inputs(warp_room<Shape>());
+
+    inputs.start_load(in, share);
+    const RunEnds ends(saved_heads, share, count);
+    await_loads();
+    const Acc fold = op.fold(op.none(), inputs.mine(), strip_start(share), ends.heads, [](u32, Acc) {});
+    const RunScan<ArgOfRun<In>> runs(op, fold, ends.heads);
+    look_back.post({runs.last_run(), warp_sum(count_ones(ends.heads))});
+
+    const auto before = look_back.wait();
+    if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);
+    i64 at = i64(ends.ended_before(before.heads)) + warp_inclusive(count_ones(ends.tails)) - count_ones(ends.tails);
+    const Acc carry = runs.carry(op, before.last_run);
+    if (ends.tails == 0) return;
+    op.fold(carry, inputs.mine(), strip_start(share), ends.heads, [&](u32 i, Acc acc) {
+        if (ends.tails >> i & 1) write_result(op.arg, results, at++, acc.best, in, acc.start);
+    });
+}
+
+// ---- The primitive ----
+
+size_t board_bytes_for(const spec_t *spec, i64 count) {
+    const i64 tiles = most_tiles(count);
+    return finds_position(spec->params.reduce.op) ? board_bytes(tiles, TOTAL_BYTES<ArgOfRun<u64>>)
+                                                  : board_bytes(tiles);
+}
+
+struct Scratch {
+    Board board;
+    Marks<1> *heads;
+    size_t bytes;
+};
+
+Scratch lay_out(const spec_t *spec, void *base, i64 count) {
+    scratch_t scratch = scratch_at(base);
+    const Board board = take_board(scratch, board_bytes_for(spec, count));
+    Marks<1> *heads = take_marks<1>(scratch, count);
+    return {board, heads, scratch.used};
+}
+
+size_t scratch_bytes(const spec_t *spec, i64 count) { return lay_out(spec, nullptr, count).bytes; }
+size_t state_bytes(const spec_t *spec) { return board_bytes_for(spec, spec->params.reduce.max_items); }
+const char *describe(const spec_t *, i64) { return "one pass over the keys, then one over the items"; }
+
+void queue_keys(Queue &queue, hipc_dtype_t key_type, const reduce_job_t &job, Marks<1> *heads, Board board) {
+    if (!job.keys_out) return save_heads(queue, key_type, job.keys_in, heads);
+    const Split<1> split = {job.keys_in, {job.keys_out}, {}, heads, nullptr, 1, false};
+    with_width(dtype_bytes(key_type), [&](auto key) {
+        queue_split<decltype(key)>(queue, split, HeadMarker<decltype(key)>(key_type), board);
+    });
+}
+
+void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, const Marks<1> *heads, Board board) {
+    if (finds_position(what.op))
+        return with_width(dtype_bytes(what.type), [&](auto item) {
+            using In = decltype(item);
+            using Shape = TileShape<sizeof(In), MARKED_STRIP>;
+            queue.kernel(locate_in_runs_kernel<In>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                         static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))},
+                         job.runs, heads, ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
+        });
+    with_scan_operator(what, [&](auto op, auto out) {
+        using Op = decltype(op);
+        using Out = decltype(out);
+        using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
+        queue.kernel(reduce_runs_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), job.runs, heads, op,
+                     queue.count(), board);
+    });
+}
+
+hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_address) {
+    const auto &job = *static_cast<const reduce_job_t *>(job_address);
+    const auto &params = spec->params.reduce;
+    Queue queue(*spec, *launch);
+    const Scratch scratch = lay_out(spec, launch->scratch, launch->count);
+    const Board board = open_board(queue, *launch, state_bytes(spec), scratch.board);
+    queue_keys(queue, params.key_type, job, scratch.heads, board);
+    queue_items(queue, operation_of(params, job.initial), job, scratch.heads, board);
+    return queue.status();
+}
+
+} // namespace
+
+// One form of gpu_reduce, which gives it state of its own.
+#ifdef __HIP_DEVICE_COMPILE__
+DEFINE_PRIMITIVE(reduce_by_key, load_kernels, scratch_bytes, state_bytes, describe, run);
+#else
+extern const primitive_t reduce_by_key = {load_kernels, scratch_bytes, state_bytes, describe, run};
+#endif
+
+} // namespace hipc

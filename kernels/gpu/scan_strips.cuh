@@ -1,0 +1,178 @@
+// What scan and reduce by key do to a thread's strip: fold it before the look-back, and scan it in place after.
+// Both start anew, from the initial value, at each item whose bit is set in `heads`. Without keys it is 0.
+#pragma once
+
+#include "look_back.cuh"
+#include "operators.cuh"
+#include "tile_loader.cuh"
+
+namespace hipc {
+
+// ---- One vector of items ----
+
+template <class Op, class In = typename Op::In, class Acc = typename Op::Acc>
+__device__ Acc fold_vector(const Op &op, Acc acc, Vector<In> in, u32 heads) {
+#pragma unroll
+    for (u32 i = 0; i < 16 / sizeof(In); i++) acc = op(heads >> i & 1 ? op.initial : acc, op.load(in.items[i]));
+    return acc;
+}
+
+template <class Op, class Out, class In = typename Op::In, class Acc = typename Op::Acc>
+__device__ Acc scan_vector(const Op &op, Acc acc, Vector<In> in, u32 heads, bool exclusive, Out *to) {
+    Pack<Out, 16 / sizeof(In)> out;
+#pragma unroll
+    for (u32 i = 0; i < 16 / sizeof(In); i++) {
+        const Acc before = heads >> i & 1 ? op.initial : acc;
+        acc = op(before, op.load(in.items[i]));
+        out.items[i] = Out(op.bits(exclusive ? before : acc));
+    }
+    out.write(to);
+    return acc;
+}
+
+// The sum of bytes into bytes, without keys. Item by item it would be slower than memory, so it takes four at once:
+// a word's even and odd bytes, each in two 16-bit lanes. Only the low byte of its accumulator counts.
+struct ByteSum : Plus {
+    using In = u8;
+    using Acc = u32;
+    static constexpr u32 identity = 0, LANES = 0x00ff00ff;
+    u32 initial;
+};
+
+__device__ inline u32 fold_vector(const ByteSum &, u32 acc, Vector<u8> in, u32) {
+    u32 lanes = 0;
+#pragma unroll
+    for (u32 word : bit_cast<Vector<u32>>(in).items)
+        lanes += (word & ByteSum::LANES) + (word >> 8 & ByteSum::LANES);
+    return acc + lanes + (lanes >> 16);
+}
+
+__device__ inline u32 scan_vector(const ByteSum &, u32 acc, Vector<u8> in, u32, bool exclusive, u8 *to) {
+    auto words = bit_cast<Vector<u32>>(in);
+#pragma unroll
+    for (u32 &word : words.items) {
+        const u32 even = word & ByteSum::LANES, odd = word >> 8 & ByteSum::LANES;
+        const u32 through_odd = (even + odd + (acc & 0xff)) * 0x10001, through_even = through_odd - odd;
+        const u32 at_even = exclusive ? through_even - even : through_even;
+        const u32 at_odd = exclusive ? through_even : through_odd;
+        word = (at_even & ByteSum::LANES) | (at_odd << 8 & ~ByteSum::LANES);
+        acc = through_odd >> 16;
+    }
+    words.write(reinterpret_cast<u32 *>(to));
+    return acc;
+}
+
+// ---- A strip ----
+
+// Calls visit(at, vector) along the strip. Narrow items are many, and unrolling them would only make code.
+template <class In, class Shape, class Visit> __device__ void each_vector(Strips<In, Shape> strips, Visit visit) {
+    constexpr u32 PER_VECTOR = Strips<In, Shape>::PER_VECTOR;
+#pragma unroll(sizeof(In) < 4 ? 1 : 16)
+    for (u32 at = 0; at < Shape::STRIP; at += PER_VECTOR) visit(at, Vector<In>::read(strips.mine() + at));
+}
+
+template <class Op, class Shape>
+__device__ typename Op::Acc fold_strip(const Op &op, Strips<typename Op::In, Shape> in, u32 heads) {
+    auto acc = op.identity;
+    each_vector(in, [&](u32 at, auto vector) { acc = fold_vector(op, acc, vector, heads >> at % 32); });
+    return acc;
+}
+
+template <class Op, class Out, class Shape>
+__device__ void scan_strip(const Op &op, typename Op::Acc acc, Strips<typename Op::In, Shape> in,
+                           Strips<Out, Shape> out, u32 heads, bool exclusive) {
+    each_vector(in, [&](u32 at, auto vector) {
+        acc = scan_vector(op, acc, vector, heads >> at % 32, exclusive, out.mine() + at);
+    });
+}
+
+// ---- Across strips, by key ----
+
+// A stretch of items: how many runs start in it, and the fold of its last run. A scan needs only whether any does.
+template <class Acc, class Heads> struct Stretch {
+    Acc last_run;
+    Heads heads;
+};
+
+template <class Op> struct JoinStretches {
+    const Op &op;
+
+    template <class S> __device__ S operator()(S a, S b) const {
+        using Heads = decltype(a.heads);
+        return {b.heads ? b.last_run : op(a.last_run, b.last_run),
+                Heads(sizeof(Heads) == 8 ? a.heads + b.heads : a.heads | b.heads)};
+    }
+};
+
+// Scans the folds of a warp's strips, of which those that hold a head start anew.
+template <class Op> class RunScan {
+public:
+    using Acc = typename Op::Acc;
+
+    __device__ RunScan(const Op &op, Acc strip_fold, u32 heads)
+        : restarts_(ballot(heads != 0)), through_(strip_fold) {
+        const LaneMask so_far = restarts_ & (lanes_below() << 1 | 1);
+        const u32 reach = lane_id() - (so_far ? highest_one(so_far) : 0);
+#pragma unroll
+        for (u32 by = 1; by < WARP; by *= 2) {
+            const Acc earlier = shuffle_up(through_, by);
+            if (by <= reach) through_ = op(earlier, through_);
+        }
+    }
+
+    __device__ bool has_head() const { return restarts_ != 0; }
+
+    // In the last lane, the fold of the warp's last run.
+    __device__ Acc last_run() const { return through_; }
+
+    // The fold of the run that reaches this strip, given that of the one that reaches the warp.
+    __device__ Acc carry(const Op &op, Acc into_warp) const {
+        const Acc earlier = shuffle_up(through_, 1);
+        return lane_id() == 0 ? into_warp : restarts_ & lanes_below() ? earlier : op(into_warp, earlier);
+    }
+
+private:
+    LaneMask restarts_;
+    Acc through_;
+};
+
+// ---- A whole scan ----
+
+// With no marks to match, strips of items that keep their width are as long as they can be.
+template <class In, class Out>
+using ScanShape = TileShape<sizeof(Out), sizeof(In) == sizeof(Out) ? LONGEST_STRIP_BYTES / sizeof(Out) : 32>;
+
+namespace {
+
+template <class Op, class Out, class In = typename Op::In, class Shape = ScanShape<In, Out>>
+__global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
+    scan_kernel(const In *in, Out *out, Op op, bool exclusive, Count items, Board board) {
+    using Acc = typename Op::Acc;
+    const i64 count = items.get();
+    if (blockIdx.x >= Shape::tiles(count)) return;
+    prefetch_ahead<Shape>(in, count);
+    const LookBack<Acc, const Op &, Shape::THREADS> look_back(board, u32(Shape::tiles(count)), op.identity, op);
+    const Share share = warp_share<Shape>(look_back.tile(), count);
+    const Strips<In, Shape> inputs(warp_room<Shape>());
+    const Strips<Out, Shape> outputs(warp_room<Shape>());
+
+    inputs.start_load(in, share);
+    await_loads();
+    const Acc through = warp_inclusive(fold_strip(op, inputs, 0), op), in_warp = shuffle_up(through, 1);
+    look_back.post(through);
+
+    const Acc before_warp = op(op.initial, look_back.wait());
+    scan_strip(op, lane_id() ? op(before_warp, in_warp) : before_warp, inputs, outputs, 0, exclusive);
+    outputs.store(out, share);
+}
+
+template <class Op, class Out>
+void queue_scan(Queue &queue, const void *in, Out *out, const Op &op, bool exclusive, Board board) {
+    using In = typename Op::In;
+    using Shape = ScanShape<In, Out>;
+    queue.kernel(scan_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                 static_cast<const In *>(in), out, op, exclusive, queue.count(), board);
+}
+
+} // namespace
+} // namespace hipc

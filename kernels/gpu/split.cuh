@@ -1,0 +1,224 @@
+// Select and partition: each tile marks its items, packs them part by part, looks back for the parts' sizes so far,
+// and writes. One launch moves the items and their positions. A payload takes a second, which goes by saved marks,
+// so that its width multiplies no kernels.
+//
+// In place, a tile writes only over tiles up to its own, and those posted their counts after reading their items.
+#pragma once
+
+#include "compact.cuh"
+#include "look_back.cuh"
+
+namespace hipc {
+
+// ---- Tuning ----
+
+// With fewer marks to a strip than this, a selection by flags reads only the items that it keeps.
+constexpr u32 SPARSE_MARKS = 2;
+
+// A partition holds its strips in registers while it packs them.
+template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 4;
+
+// ---- One launch ----
+
+// A selection has one part, and drops the rest. A partition's last part needs no mark.
+template <u32 PARTS> constexpr u32 MARKS_FOR = PARTS > 1 ? PARTS - 1 : 1;
+
+// Any of the pointers may be NULL.
+template <u32 PARTS> struct Split {
+    const void *in;
+    void *out[PARTS], *positions[PARTS];
+    Marks<MARKS_FOR<PARTS>> *saved;
+    i64 *sizes; // of the marked parts
+    u32 units;  // of the kernel's type in one item
+    bool wide_positions;
+};
+
+template <u32 N> struct Sizes {
+    u64 of[N];
+
+    __device__ Sizes operator+(Sizes other) const {
+#pragma unroll
+        for (u32 n = 0; n < N; n++) other.of[n] += of[n];
+        return other;
+    }
+};
+
+// Calls write(part, where it goes on in the output, where it starts among the packed items, its size).
+template <u32 N, u32 PARTS, class Write>
+__device__ void each_part(const Compaction<N, PARTS> &compaction, Share share, Sizes<N> before, Write write) {
+    u64 rest_before = share.first;
+#pragma unroll
+    for (u32 n = 0; n < N; n++) {
+        write(n, before.of[n], compaction.start(n), compaction.total(n));
+        rest_before -= before.of[n];
+    }
+    if constexpr (PARTS > N) write(N, rest_before, compaction.start(N), share.count - compaction.start(N));
+}
+
+template <class T, u32 N, u32 PARTS>
+__device__ void write_parts(const Split<PARTS> &split, const Compaction<N, PARTS> &compaction, char *room,
+                            Share share, Sizes<N> before) {
+    bool wants_positions = false;
+    each_part(compaction, share, before, [&](u32 part, u64 at, u32 start, u32 size) {
+        const T *packed = reinterpret_cast<const T *>(room) + start;
+        if (split.out[part])
+            write_packed(static_cast<T *>(split.out[part]) + at, size, [=](u32 i) { return packed[i]; });
+        wants_positions |= split.positions[part] != nullptr;
+    });
+    if (!wants_positions) return;
+    const u16 *places = compaction.pack_places(room);
+    each_part(compaction, share, before, [&](u32 part, u64 at, u32 start, u32 size) {
+        if (split.positions[part])
+            write_indices(split.positions[part], split.wide_positions, at, size,
+                          [=](u32 i) { return share.first + places[start + i]; });
+    });
+}
+
+namespace {
+
+template <class T, u32 PARTS, class Marker>
+__global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT_BLOCKS<T, PARTS>))
+    split_kernel(Split<PARTS> split, Marker marker, Count items, Board board) {
+    using Shape = MarkedShape<T>;
+    constexpr u32 N = MARKS_FOR<PARTS>;
+    constexpr bool MAY_GATHER = !Marker::READS_ITEMS && PARTS == 1 && sizeof(T) >= 4;
+    const T *const in = static_cast<const T *>(split.in);
+
+    // The count may be overwritten by the size. But by then every ticket is drawn, and the size is no greater.
+    const i64 count = items.get() * split.units;
+    if (blockIdx.x >= Shape::tiles(count)) return;
+    if constexpr (!Marker::READS_ITEMS) marker.template prefetch<Shape>(count);
+    if (!MAY_GATHER && in) prefetch_ahead<Shape>(in, count);
+    const LookBack<Sizes<N>, Plus, Shape::THREADS, sizeof(Sizes<N>) - 2> look_back(board, u32(Shape::tiles(count)));
+    const Share share = warp_share<Shape>(look_back.tile(), count);
+    char *const room = warp_room<Shape>();
+    const Strips<T, Shape> strips(room);
+
+    // Mark the items, and read them.
+    if (!MAY_GATHER && in) strips.start_load(in, share);
+    Marks<N> marks;
+    if constexpr (Marker::READS_ITEMS)
+        marks = marker(share, in, strips);
+    else
+        marks = marker(share, count);
+    if (split.saved) save_marks(split.saved, share, marks);
+    const Compaction<N, PARTS> compaction(marks);
+    const bool sparse = MAY_GATHER && compaction.total(0) < SPARSE_MARKS * WARP;
+    if constexpr (MAY_GATHER) {
+        if (in && sparse) compaction.start_gather(room, in, share);
+        if (in && !sparse) strips.start_load(in, share);
+    }
+
+    // Unless they are in the way, the items need not have come before the sizes are posted.
+    Sizes<N> sizes;
+#pragma unroll
+    for (u32 n = 0; n < N; n++) sizes.of[n] = compaction.total(n);
+    if (split.out[0] == split.in) await_loads();
+    look_back.post(sizes);
+    await_loads();
+    if (in && !sparse && (PARTS > 1 || compaction.total(0))) compaction.pack_items(room, strips);
+
+    write_parts<T>(split, compaction, room, share, look_back.wait());
+    if (split.sizes && look_back.closes())
+        for (u32 n = 0; n < N; n++) split.sizes[n] = i64(look_back.through_tile().of[n] / split.units);
+}
+
+template <class T, u32 PARTS, class Marker>
+void queue_split(Queue &queue, const Split<PARTS> &split, Marker marker, Board board) {
+    using Shape = MarkedShape<T>;
+    queue.kernel(split_kernel<T, PARTS, Marker>, Shape::tiles(queue.count().bound * split.units), Shape::THREADS,
+                 split, marker, queue.count(), board);
+}
+
+// ---- A whole call ----
+
+// What a select or a partition plan fixes.
+struct SplitPlan {
+    i64 max_items;
+    hipc_dtype_t type;
+    i32 value_bytes;
+    bool positions;
+
+    bool has_payload() const { return value_bytes && !positions; }
+
+    // A payload at an odd address moves byte by byte.
+    size_t board_bytes(i64 count) const {
+        const i64 tiles = most_tiles(count);
+        if (!has_payload()) return hipc::board_bytes(tiles);
+        constexpr i64 BYTE_TILE = MarkedShape<u8>::ITEMS;
+        const i64 most = lesser<i64>(count, INT64_MAX / MAX_VALUE_BYTES / 2);
+        return hipc::board_bytes(greater(tiles, divide_up(most * value_bytes, BYTE_TILE)));
+    }
+
+    size_t state_bytes() const { return board_bytes(max_items); }
+
+    template <u32 N> struct Scratch {
+        Board board;
+        Marks<N> *saved;
+        size_t bytes;
+    };
+
+    template <u32 N> Scratch<N> lay_out(void *base, i64 count) const {
+        scratch_t scratch = scratch_at(base);
+        const Board board = take_board(scratch, board_bytes(count));
+        Marks<N> *saved = has_payload() ? take_marks<N>(scratch, count) : nullptr;
+        return {board, saved, scratch.used};
+    }
+};
+
+template <u32 PARTS> struct SplitCall {
+    const void *in, *values_in;
+    void *const *out, *const *values_out; // PARTS of each
+    i64 *sizes;
+};
+
+// Moves the payload as units of the greatest width that its size and addresses allow.
+template <u32 PARTS>
+void split_payload(Queue &queue, const SplitPlan &plan, const SplitCall<PARTS> &call,
+                   const Marks<MARKS_FOR<PARTS>> *saved, Board board) {
+    Split<PARTS> split = {};
+    uintptr_t low_bits = 8 | uintptr_t(plan.value_bytes) | reinterpret_cast<uintptr_t>(call.values_in);
+    for (u32 part = 0; part < PARTS; part++) {
+        split.out[part] = call.values_out[part];
+        low_bits |= reinterpret_cast<uintptr_t>(call.values_out[part]);
+    }
+    const i32 unit_bytes = i32(low_bits & -low_bits);
+    split.in = call.values_in;
+    split.sizes = call.sizes;
+    split.units = u32(plan.value_bytes / unit_bytes);
+    with_width(unit_bytes, [&](auto unit) {
+        queue_split<decltype(unit)>(queue, split, SavedMarker<MARKS_FOR<PARTS>>{saved, split.units}, board);
+    });
+}
+
+// make_marker(K{}) gives the marker for items of K's width.
+template <u32 PARTS, class MakeMarker>
+hipc_status_t run_split(const spec_t &spec, const launch_t &launch, const SplitPlan &plan,
+                        const SplitCall<PARTS> &call, MakeMarker make_marker) {
+    Queue queue(spec, launch);
+    const auto scratch = plan.lay_out<MARKS_FOR<PARTS>>(launch.scratch, launch.count);
+    const Board board = open_board(queue, launch, plan.state_bytes(), scratch.board);
+
+    Split<PARTS> split = {};
+    bool wants_items = false, wants_payload = false;
+    for (u32 part = 0; part < PARTS; part++) {
+        split.out[part] = call.out[part];
+        split.positions[part] = plan.positions ? call.values_out[part] : nullptr;
+        wants_items |= call.out[part] != nullptr;
+        wants_payload |= plan.has_payload() && call.values_out[part];
+    }
+    split.saved = wants_payload ? scratch.saved : nullptr;
+    split.sizes = wants_payload ? nullptr : call.sizes; // the last launch writes them: they may replace the count
+    split.units = 1;
+    split.wide_positions = plan.value_bytes == 8;
+    with_width(dtype_bytes(plan.type), [&](auto item) {
+        const auto marker = make_marker(item);
+        split.in = wants_items || marker.READS_ITEMS ? call.in : nullptr;
+        queue_split<decltype(item)>(queue, split, marker, board);
+    });
+    if (wants_payload) split_payload(queue, plan, call, scratch.saved, board);
+    return queue.status();
+}
+
+} // namespace
+} // namespace hipc

@@ -1,0 +1,162 @@
+// The tile of the one-pass primitives. It waits for its look-back in shared memory, which holds more tiles than the
+// registers could. Each thread owns a strip of consecutive items, and each warp moves its own strips.
+#pragma once
+
+#include "collectives.cuh"
+
+namespace hipc {
+
+// ---- Tuning ----
+
+constexpr u32 PREFETCH_AHEAD_BYTES = 1 << 20;
+constexpr u32 LONGEST_STRIP_BYTES = 176; // of a block of 256 threads
+constexpr u32 SMALLEST_TILE = 4096;      // in items, of all shapes
+
+// The second launch bound. The numbers were tuned where a processor has about 200 KB of shared memory.
+constexpr u32 resident_blocks([[maybe_unused]] u32 tuned) {
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000)
+    return tuned;
+#else
+    return 1;
+#endif
+}
+
+// Strips of STRIP items, with ROOM bytes for each. They lie an odd number of 16-byte vectors apart, so that threads
+// that each walk their own never meet in a bank.
+template <u32 ROOM_, u32 STRIP_ = 32> struct TileShape {
+    static constexpr u32 ROOM = ROOM_, STRIP = STRIP_;
+    static constexpr u32 PITCH = (STRIP * ROOM / 16 | 1) * 16;
+    static constexpr u32 THREADS = PITCH > LONGEST_STRIP_BYTES ? 128 : 256;
+    static constexpr u32 ITEMS = THREADS * STRIP;
+    static constexpr u32 BLOCKS = PITCH == LONGEST_STRIP_BYTES ? 5 : 6;
+    static_assert(ITEMS >= SMALLEST_TILE);
+
+    // No items still make a tile, which writes the counts.
+    __host__ __device__ static i64 tiles(i64 count) {
+        return count > ITEMS ? i64(divide_up<u64>(count, ITEMS)) : 1;
+    }
+};
+
+// The most tiles that any shape makes of `count` items.
+inline i64 most_tiles(i64 count) { return count > SMALLEST_TILE ? count / SMALLEST_TILE + 1 : 1; }
+
+// ---- Packs ----
+
+// Items that move together, in accesses of up to 16 bytes.
+template <class T, u32 N> struct Pack {
+    T items[N];
+
+    static constexpr u32 BYTES = N * sizeof(T);
+    using Word = std::conditional_t<BYTES == 4, u32, std::conditional_t<BYTES == 8, uint2, uint4>>;
+    static constexpr u32 WORDS = BYTES / sizeof(Word);
+    struct Words {
+        Word words[WORDS];
+    };
+
+    __device__ static Pack read(const T *from) {
+        Words raw;
+#pragma unroll
+        for (u32 w = 0; w < WORDS; w++) raw.words[w] = reinterpret_cast<const Word *>(from)[w];
+        return bit_cast<Pack>(raw);
+    }
+
+    __device__ void write(T *to) const {
+        const Words raw = bit_cast<Words>(*this);
+#pragma unroll
+        for (u32 w = 0; w < WORDS; w++) reinterpret_cast<Word *>(to)[w] = raw.words[w];
+    }
+};
+
+template <class T> using Vector = Pack<T, 16 / sizeof(T)>;
+
+// ---- A warp's part of a tile ----
+
+struct Share {
+    i64 first;
+    u32 count; // of items that exist
+};
+
+template <class Shape> __device__ Share warp_share(u32 tile, i64 count) {
+    const i64 first = i64(tile) * Shape::ITEMS + warp_id() * (WARP * Shape::STRIP);
+    return {first, u32(lesser<i64>(greater<i64>(count - first, 0), WARP * Shape::STRIP))};
+}
+
+// Asks L2 for the tile that a block will want a moment from now.
+template <class Shape, class T> __device__ void prefetch_ahead(const T *items, i64 count) {
+    constexpr u32 BYTES = Shape::ITEMS * sizeof(T);
+    const i64 at = i64(blockIdx.x) * BYTES + PREFETCH_AHEAD_BYTES - reinterpret_cast<uintptr_t>(items) % 16;
+    if (threadIdx.x == Shape::THREADS - 1 && at + BYTES <= count * i64(sizeof(T)))
+        prefetch_range(reinterpret_cast<const char *>(items) + at, BYTES);
+}
+
+// The calling warp's shared memory.
+template <class Shape> __device__ char *warp_room() {
+    __shared__ uint4 room[Shape::THREADS * Shape::PITCH / 16];
+    return reinterpret_cast<char *>(room) + warp_id() * (WARP * Shape::PITCH);
+}
+
+// One item, from global to shared memory. await_loads() ends it.
+template <class T> __device__ void start_copy(T *to, const T *from) {
+    if constexpr (sizeof(T) >= 4)
+        copy_async<sizeof(T)>(to, from);
+    else
+        *to = *from;
+}
+
+// A warp's strips, seen as items of type T. Items narrower than their room lie at the end of their strip, so a
+// thread can replace them, from the front, with wider results. The places of items that do not exist hold any bits.
+template <class T, class Shape> class Strips {
+public:
+    static constexpr u32 PER_VECTOR = 16 / sizeof(T), VECTORS = Shape::STRIP / PER_VECTOR;
+
+    __device__ explicit Strips(char *room) : base_(room + Shape::STRIP * (Shape::ROOM - sizeof(T))) {}
+
+    __device__ T *mine() const { return reinterpret_cast<T *>(base_ + lane_id() * Shape::PITCH); }
+    __device__ T *item(u32 i) const { return reinterpret_cast<T *>(base_ + offset(i)); }
+
+    // The lane's N items in a row of N * WARP.
+    template <u32 N> __device__ T *in_row(u32 row) const {
+        return reinterpret_cast<T *>(base_ + offset(lane_id() * N) + offset(row * WARP * N));
+    }
+
+    // await_loads() ends it.
+    __device__ void start_load(const T *items, Share share) const {
+        const T *from = items + share.first;
+        const u32 whole = is_aligned(from, 16) ? share.count / PER_VECTOR : 0;
+#pragma unroll
+        for (u32 row = 0; row < VECTORS; row++)
+            if (row * WARP + lane_id() < whole)
+                copy_async<16>(in_row<PER_VECTOR>(row), from + lane_id() * PER_VECTOR + row * WARP * PER_VECTOR);
+#pragma unroll 8
+        for (u32 i = whole * PER_VECTOR + lane_id(); i < share.count; i += WARP) start_copy(item(i), from + i);
+    }
+
+    __device__ void store(T *items, Share share) const {
+        T *to = items + share.first;
+        const u32 whole = is_aligned(to, 16) ? share.count / PER_VECTOR : 0;
+        sync_warp();
+#pragma unroll
+        for (u32 row = 0; row < VECTORS; row++)
+            if (row * WARP + lane_id() < whole)
+                store_streaming(reinterpret_cast<uint4 *>(to) + lane_id() + row * WARP,
+                                *reinterpret_cast<const uint4 *>(in_row<PER_VECTOR>(row)));
+#pragma unroll 4
+        for (u32 i = whole * PER_VECTOR + lane_id(); i < share.count; i += WARP) to[i] = *item(i);
+    }
+
+private:
+    __device__ static u32 offset(u32 i) {
+        if constexpr (Shape::PITCH == Shape::STRIP * sizeof(T)) return i * sizeof(T);
+        return i / Shape::STRIP * Shape::PITCH + i % Shape::STRIP * sizeof(T);
+    }
+
+    char *base_;
+};
+
+// Lets every lane see all that its warp has started to load.
+__device__ inline void await_loads() {
+    await_copies();
+    sync_warp();
+}
+
+} // namespace hipc
