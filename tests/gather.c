@@ -68,7 +68,7 @@ static void check_move(call_t which, int64_t n, int64_t limit, int32_t width, sp
 static void every_width_and_size(void **state) {
     (void)state;
     static const int32_t widths[] = {1, 2, 3, 4, 6, 8, 12, 16, 24, 48, 100, 1025, 4095, 4096};
-    static const int64_t sizes[] = {0, 1, 2, 255, 1023, 1024, 1025, 3001};
+    static const int64_t sizes[] = {0, 1, 2, 255, 1023, 1024, 1025, 2048, 2049, 3001};
     unsigned turn = 0;
     for (size_t w = 0; w < COUNT_OF(widths); w++)
         for (size_t s = 0; s < COUNT_OF(sizes); s++)

@@ -10,8 +10,10 @@
 namespace hipc {
 namespace {
 
-constexpr int THREADS = 256, CHUNKS_PER_THREAD = 4;
-constexpr int TILE_BYTES = THREADS * CHUNKS_PER_THREAD * CHUNK_BYTES;
+constexpr int THREADS = 256, TILE_BYTES = 16384;
+
+// An item takes a register however narrow it is, so a tile of bytes is spread over more threads.
+template <class K> constexpr int TILE_THREADS = sizeof(K) == 1 ? 512 : 256;
 
 // ---- Subtraction, on the bits of each type ----
 
@@ -57,49 +59,57 @@ template <class K> __global__ void save_edges(Tiles<K> tiles, K *edges, i64 tile
     if (tile < tile_count && u64(edge) < u64(tiles.count.get())) edges[tile] = tiles.in[edge];
 }
 
-// Item `alone` of the chunk, if it has one of that number, has no neighbour.
+// `alone` has a bit for the item that has no neighbour, if that is in the chunk.
 template <class Subtract, bool RIGHT, class K, int N>
-__device__ Chunk<K, N> differences(const Chunk<K, N> &chunk, K outside, i64 alone) {
+__device__ Chunk<K, N> differences(const Chunk<K, N> &chunk, K outside, u32 alone) {
     Chunk<K, N> result;
 #pragma unroll
     for (int j = 0; j < N; j++) {
         const int other = RIGHT ? j + 1 : j - 1;
-        result.items[j] = Subtract::apply(chunk.items[j], other < 0 || other == N ? outside : chunk.items[other]);
-    }
-    if (u64(alone) < N) {
-#pragma unroll
-        for (int j = 0; j < N; j++)
-            if (j == int(alone)) result.items[j] = chunk.items[j];
+        const K item = chunk.items[j], neighbour = other < 0 || other == N ? outside : chunk.items[other];
+        result.items[j] = alone >> j & 1 ? item : Subtract::apply(item, neighbour);
     }
     return result;
 }
 
-template <class Subtract, class K = typename Subtract::Bits>
-__global__ __launch_bounds__(THREADS) void subtract_tiles(Tiles<K> tiles, const K *edges, K *out) {
-    constexpr int N = Tiles<K>::N;
+// An INNER tile is aligned in both arrays and away from their ends, so nothing in it needs a check.
+template <class Subtract, bool INNER, class K>
+__device__ void subtract_tile(const Tiles<K> &tiles, i64 count, const K *edges, K *out) {
+    constexpr int N = Tiles<K>::N, STEP = TILE_THREADS<K> * N, CHUNKS = Tiles<K>::ITEMS / STEP;
     using Items = Chunk<K, N>;
-    const i64 count = tiles.count.get(), start = tiles.start(blockIdx.x);
-    if (start >= count) return;
-    const i64 edge = tiles.outside(start, tiles.ITEMS), alone = tiles.right ? count - 1 : 0;
+    const i64 start = tiles.start(blockIdx.x), edge = tiles.outside(start, tiles.ITEMS);
 
-    typename Items::Word words[CHUNKS_PER_THREAD];
-    K outside[CHUNKS_PER_THREAD];
+    Items chunks[CHUNKS];
+    K outside[CHUNKS];
 #pragma unroll
-    for (int c = 0; c < CHUNKS_PER_THREAD; c++) {
-        const i64 first = start + (c * THREADS + threadIdx.x) * N, neighbour = tiles.outside(first, N);
+    for (int c = 0; c < CHUNKS; c++) {
+        const i64 first = start + c * STEP + threadIdx.x * N, neighbour = tiles.outside(first, N);
         const K *from = edges && neighbour == edge ? edges + blockIdx.x : tiles.in + neighbour;
-        words[c] = Items::load_word(tiles.in, first, count);
-        outside[c] = u64(neighbour) < u64(count) ? *from : K(0);
+        chunks[c] = INNER ? Items::load_aligned(tiles.in + first) : Items::load(tiles.in, first, count);
+        outside[c] = INNER || u64(neighbour) < u64(count) ? *from : K(0);
     }
     __syncthreads();
 #pragma unroll
-    for (int c = 0; c < CHUNKS_PER_THREAD; c++) {
-        const i64 first = start + (c * THREADS + threadIdx.x) * N;
-        const Items chunk = bit_cast<Items>(words[c]);
-        const Items result = tiles.right ? differences<Subtract, true>(chunk, outside[c], alone - first)
-                                         : differences<Subtract, false>(chunk, outside[c], alone - first);
-        result.store(out, first, count);
+    for (int c = 0; c < CHUNKS; c++) {
+        const i64 first = start + c * STEP + threadIdx.x * N;
+        const u64 to_end = u64((tiles.right ? count - 1 : 0) - first);
+        const u32 alone = !INNER && to_end < N ? 1u << to_end : 0;
+        const Items result = tiles.right ? differences<Subtract, true>(chunks[c], outside[c], alone)
+                                         : differences<Subtract, false>(chunks[c], outside[c], alone);
+        if (INNER)
+            result.store_aligned(out + first);
+        else
+            result.store(out, first, count);
     }
+}
+
+template <class Subtract, class K = typename Subtract::Bits>
+__global__ __launch_bounds__(TILE_THREADS<K>) void subtract_tiles(Tiles<K> tiles, const K *edges, K *out) {
+    const i64 count = tiles.count.get(), start = tiles.start(blockIdx.x);
+    if (start > 0 && start + tiles.ITEMS < count && is_aligned(tiles.in + start, CHUNK_BYTES))
+        subtract_tile<Subtract, true>(tiles, count, edges, out);
+    else if (start < count)
+        subtract_tile<Subtract, false>(tiles, count, edges, out);
 }
 
 template <class Subtract>
@@ -110,7 +120,7 @@ void queue_differences(Queue &queue, const adjacent_job_t &job, bool right, void
     const i64 tile_count = divide_up(tiles.count.bound + tiles.skew, tiles.ITEMS);
     K *const edges = job.in == job.out && tile_count > 1 ? static_cast<K *>(scratch) : nullptr;
     if (edges) queue.kernel(save_edges<K>, divide_up(tile_count, THREADS), THREADS, tiles, edges, tile_count);
-    queue.kernel(subtract_tiles<Subtract>, tile_count, THREADS, tiles, edges, out);
+    queue.kernel(subtract_tiles<Subtract>, tile_count, TILE_THREADS<K>, tiles, edges, out);
 }
 
 auto differences_for(hipc_dtype_t type) {

@@ -30,24 +30,25 @@ template <class T, int N> struct Chunk {
         return first >= 0 && first + N <= count && is_aligned(array + first, sizeof(Word));
     }
 
-    __device__ static Chunk load(const T *array, i64 first, i64 count) {
-        return bit_cast<Chunk>(load_word(array, first, count));
+    __device__ static Chunk load_aligned(const T *from) {
+        return bit_cast<Chunk>(*reinterpret_cast<const Word *>(from));
     }
 
-    // Still packed, so that several loads can be under way before the first is used.
-    __device__ static Word load_word(const T *array, i64 first, i64 count) {
-        if (is_one_word(array, first, count)) return *reinterpret_cast<const Word *>(array + first);
+    // nvcc would split a plain store into its items.
+    __device__ void store_aligned(T *to) const {
+        store_streaming(reinterpret_cast<Word *>(to), bit_cast<Word>(*this));
+    }
+
+    __device__ static Chunk load(const T *array, i64 first, i64 count) {
+        if (is_one_word(array, first, count)) return load_aligned(array + first);
         Chunk chunk;
 #pragma unroll
         for (int j = 0; j < N; j++) chunk.items[j] = u64(first + j) < u64(count) ? array[first + j] : T(0);
-        return bit_cast<Word>(chunk);
+        return chunk;
     }
 
     __device__ void store(T *array, i64 first, i64 count) const {
-        if (is_one_word(array, first, count)) {
-            *reinterpret_cast<Word *>(array + first) = bit_cast<Word>(*this);
-            return;
-        }
+        if (is_one_word(array, first, count)) return store_aligned(array + first);
 #pragma unroll
         for (int j = 0; j < N; j++)
             if (u64(first + j) < u64(count)) array[first + j] = items[j];

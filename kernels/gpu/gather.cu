@@ -17,6 +17,9 @@ constexpr i64 BLOCKS_PER_PROCESSOR = 256, RETRY_BLOCKS_PER_PROCESSOR = 8;
 // More batches take less scratch, and more launches.
 constexpr i64 MOST_BATCHES = 8, LEAST_BATCH = 1 << 20, SLOTS_PER_ITEM = 2;
 
+// Up to this size a scatter is one launch.
+constexpr i64 FEW_WORDS = 2048;
+
 // A longer scatter is done a span at a time, so that the table can number items in 32 bits.
 constexpr i64 SPAN = i64(1) << 31;
 
@@ -58,11 +61,11 @@ struct Scattering {
 // were filled by an earlier batch, are free.
 struct Winners {
     Positions positions;
-    const u32 *clash; // 0: the first try was enough
+    const u32 *clash; // holds 0 if the first try was enough; NULL if there was none
     u32 *slots;
     u32 slot_count, batch_begin, batch_end;
 
-    __device__ bool needed() const { return *clash && batch_begin < positions.count(); }
+    __device__ bool needed() const { return (!clash || *clash) && batch_begin < positions.count(); }
     __device__ bool is_free(u32 entry) const { return entry <= batch_begin; }
 
     __device__ void enter(u32 item, i64 position) const {
@@ -77,6 +80,20 @@ struct Winners {
             if (positions.at(entry - 1) != position) continue;
             if (entry <= item) atomicMax(&slots[slot], item + 1);
             return;
+        }
+    }
+
+    __device__ void clear() const {
+        for (i64 slot = grid_thread(), end = count(); slot < end; slot += grid_threads()) slots[slot] = 0;
+    }
+
+    // From the last item down, so that most items that lose see it without an atomic.
+    __device__ void find() const {
+        if (!needed()) return;
+        const i64 end = lesser<i64>(batch_end, positions.count());
+        for (i64 item = end - 1 - grid_thread(); item >= batch_begin; item -= grid_threads()) {
+            const i64 position = positions.at(item);
+            if (position >= 0) enter(u32(item), position);
         }
     }
 
@@ -139,18 +156,20 @@ __global__ __launch_bounds__(THREADS) void find_clash(const Word *in, const Word
     if (found && !*static_cast<volatile u32 *>(clash)) *clash = 1;
 }
 
-__global__ void clear_winners(Winners winners) {
-    for (i64 slot = grid_thread(); slot < winners.count(); slot += grid_threads()) winners.slots[slot] = 0;
-}
+__global__ void clear_winners(Winners winners) { winners.clear(); }
+__global__ void find_winners(Winners winners) { winners.find(); }
 
-// From the last item down, so that most items that lose see it without an atomic.
-__global__ void find_winners(Winners winners) {
-    if (!winners.needed()) return;
-    const i64 end = lesser<i64>(winners.batch_end, winners.positions.count());
-    for (i64 item = end - 1 - grid_thread(); item >= winners.batch_begin; item -= grid_threads()) {
-        const i64 position = winners.positions.at(item);
-        if (position >= 0) winners.enter(u32(item), position);
-    }
+// One block, which goes straight to a table in shared memory.
+template <class Word>
+__global__ __launch_bounds__(THREADS) void scatter_few(const Word *in, Word *out, u32 item_words,
+                                                       Positions positions) {
+    __shared__ u32 slots[SLOTS_PER_ITEM * FEW_WORDS];
+    const Winners winners{positions, nullptr, slots, u32(SLOTS_PER_ITEM * positions.most), 0, u32(positions.most)};
+    winners.clear();
+    __syncthreads();
+    winners.find();
+    __syncthreads();
+    for_each_word(in, item_words, winners, [&](Word word, i64 place) { out[place] = word; });
 }
 
 // ---- The host ----
@@ -204,6 +223,8 @@ void queue_moves_as(Queue &queue, const hipc_gather_params_t &params, const gath
     Positions positions{job.positions, params.index_type == HIPC_I64, job.limit, queue.count(), 0, count};
     if (job.task == MOVE_GATHER) return mover.move(Gathering{positions}, mover.blocks(count));
     if (params.flags & HIPC_GATHER_DISTINCT) return mover.move(Scattering{positions}, mover.blocks(count));
+    if (count * mover.item_words <= FEW_WORDS)
+        return queue.kernel(scatter_few<Word>, 1, THREADS, mover.in, mover.out, mover.item_words, positions);
 
     scratch_t scratch = scratch_at(scratch_base);
     const Table table(scratch, count);
