@@ -4,6 +4,7 @@ project('hipc', 'c',
   meson_version: '>=1.0.1',
   default_options: ['buildtype=release', 'c_std=c11', 'cpp_std=c++17', 'warning_level=2'])
 
+fs = import('fs')
 cc = meson.get_compiler('c')
 threads = dependency('threads')
 libm = cc.find_library('m', required: false)
@@ -18,8 +19,15 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', language: 'c')
 public_include = include_directories('include')
 kernel_include = include_directories('kernels')
 
+# A wheel is for the machine that builds it, so by default it gets a module only where that vendor's GPU is.
+wants_cuda = get_option('cuda').disable_auto_if(get_option('python') and not fs.exists('/dev/nvidiactl') and not fs.exists('/dev/dxg'))
+wants_hip = get_option('hip').disable_auto_if(get_option('python') and not fs.exists('/dev/kfd'))
+
 subdir('kernels')
 subdir('src')
+if get_option('python')
+  subdir_done()
+endif
 subdir('docs/examples')
 subdir('tests')
 subdir('bench')

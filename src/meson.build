@@ -25,9 +25,19 @@ library_sources = files(
   'topk.c',
 )
 
+# A wheel holds no links, so there the library is one file, inside the package.
+if get_option('python')
+  subdir('python')
+  library_dir = python.get_install_dir(pure: false) / 'hipc'
+  placement = {'install_dir': library_dir}
+else
+  library_dir = get_option('libdir')
+  placement = {'version': meson.project_version()}
+endif
+
 # Never unloaded: its threads and its fork handlers outlive a dlclose.
 libhipc = shared_library('hipc', library_sources, cpu_sources,
-  version: meson.project_version(),
+  kwargs: placement,
   c_args: version_arg,
   include_directories: [public_include, kernel_include],
   implicit_include_directories: false,
@@ -46,4 +56,4 @@ hipc_info = executable('hipc-info', 'tools/hipc-info.c',
   dependencies: hipc_dep,
   implicit_include_directories: false,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
-  install: true)
+  install: not get_option('python'))

@@ -5,14 +5,23 @@ endif
 
 suites = [
   'adjacent',
+  'context',
   'gather',
   'gather_values',
   'merge_sort',
+  'partition',
+  'plan',
   'radix_sort',
   'radix_sort_segmented',
+  'radix_sort_small',
   'reduce',
+  'reduce_by_key',
   'reduce_segmented',
+  'run_length',
+  'scan',
+  'scan_segmented',
   'search',
+  'select',
   'spmv',
 ]
 test_sources = files(

@@ -5,7 +5,13 @@ alias_target('demo', windows, modules)
 examples = [
   'adjacent',
   'gather',
+  'partition',
+  'reduce',
+  'run_length',
+  'scan',
   'search',
+  'select',
+  'spmv',
 ]
 foreach name : examples
   test('example ' + name, executable(name, name + '.c', dependencies: [hipc_dep, libm]), depends: modules, suite: 'examples')

@@ -1,7 +1,7 @@
-nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: get_option('cuda'))
+nvcc = find_program('nvcc', dirs: '/usr/local/cuda/bin', required: wants_cuda)
 if nvcc.found()
   nvcc_release = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
-  if not get_option('cuda').require(nvcc_release.version_compare('>=13.0'),
+  if not wants_cuda.require(nvcc_release.version_compare('>=13.0'),
       error_message: 'it needs CUDA 13.0 or newer, and nvcc is ' + nvcc_release).allowed()
     message('No CUDA module: it needs CUDA 13.0 or newer, and nvcc is', nvcc_release)
     nvcc = find_program('', required: false)
@@ -48,6 +48,12 @@ cuda_sources = files(
   'radix_sort_vendor.cu',
   'shim.cu',
   'tuned/radix_sort.cu',
+  'tuned/radix_sort_counting.cu',
+  'tuned/radix_sort_segmented.cu',
+  'tuned/radix_sort_segmented_long.cu',
+  'tuned/radix_sort_segmented_medium.cu',
+  'tuned/radix_sort_segmented_short.cu',
+  'tuned/radix_sort_small.cu',
   'tuned/table.cu',
 )
 

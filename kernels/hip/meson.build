@@ -1,4 +1,4 @@
-hipcc = find_program('hipcc', dirs: '/opt/rocm/bin', required: get_option('hip'))
+hipcc = find_program('hipcc', dirs: '/opt/rocm/bin', required: wants_hip)
 hip_archs = get_option('hip_archs')
 if not hipcc.found()
   subdir_done()
@@ -26,7 +26,7 @@ endforeach
 
 rocprim = run_command(hipcc, offload_args[0], '-x', 'hip', '-std=c++17', '-E', '-include', 'rocprim/rocprim_version.hpp',
   '/dev/null', '-o', '/dev/null', env: hipcc_env, check: false)
-if not get_option('hip').require(rocprim.returncode() == 0,
+if not wants_hip.require(rocprim.returncode() == 0,
     error_message: 'hipcc cannot find rocPRIM or the HIP runtime\'s headers:\n' + rocprim.stderr()).allowed()
   message('No HIP module: hipcc cannot find rocPRIM or the HIP runtime\'s headers')
   hipcc = find_program('', required: false)

@@ -1,5 +1,5 @@
 # The modules are linked here so that the build tree has them where an install does: in hipc/ beside the library.
-module_dir = get_option('libdir') / 'hipc'
+module_dir = library_dir / 'hipc'
 modules = []
 
 if nvcc.found()

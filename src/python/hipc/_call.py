@@ -1,0 +1,177 @@
+"""One call from Python: its arrays, their device and stream, and the run itself."""
+
+import math
+from ctypes import addressof, sizeof
+from types import TracebackType
+from typing import Any, Self
+
+from . import _library as c
+from ._dtypes import INT32, INT64, UINT8, DType, dtype_of
+from ._frameworks import Array, Framework, Shape, adopt, framework_of
+from ._library import ArgumentError, UnsupportedError
+from ._plans import Plan
+
+_CALL_BYTES = sizeof(c.CallParams)
+
+
+class View:
+    """A contiguous array, held for as long as its address is in use."""
+
+    __slots__ = ("address", "array", "dtype", "shape")
+
+    def __init__(self, array: Array, address: int, dtype: DType, shape: Shape) -> None:
+        self.array, self.address, self.dtype, self.shape = array, address, dtype, shape
+
+
+def _framework_and_array(array: Array, name: str) -> tuple[Framework, Array]:
+    framework = framework_of(array.__class__)
+    return (framework, array) if framework else _framework_and_array(adopt(array, name), name)
+
+
+class Call:
+    """The first array decides the framework and the device. Use it in a `with`, which makes `stream` current."""
+
+    __slots__ = ("_held", "_like", "_scope", "device", "framework")
+
+    def __init__(self, first: Array, name: str, stream: Any) -> None:
+        self.framework, self._like = _framework_and_array(first, name)
+        self.device = self.framework.device(self._like)
+        self._scope = self.framework.scope(self.device, stream)
+        self._held: list[Any] = []
+
+    def __enter__(self) -> Self:
+        if self._scope:
+            self._scope.__enter__()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._scope:
+            self._scope.__exit__(kind, error, trace)
+
+    def _own(self, array: Array, name: str) -> Array:
+        if array is self._like:
+            return array
+        framework, array = _framework_and_array(array, name)
+        if framework is not self.framework:
+            raise UnsupportedError(
+                f"{name} is from {framework.name}, but the call's first array is from {self.framework.name}"
+            )
+        if framework.device(array) != self.device:
+            raise ArgumentError(f"{name} is on another device than the call's first array")
+        return array
+
+    def _view(self, array: Array, dtype: DType, shape: Shape) -> View:
+        self._held.append(array)
+        return View(array, self.framework.address(array), dtype, shape)
+
+    def read(self, array: Array, name: str, shape: Shape | None = None) -> View:
+        array = self._own(array, name)
+        dtype, found = dtype_of(array.dtype), tuple(array.shape)
+        if shape is not None and found != shape:
+            raise ArgumentError(f"{name} has shape {found}, but the call needs {shape}")
+        if not found:
+            raise ArgumentError(f"{name} is a scalar; it must have at least one dimension")
+        return self._view(self.framework.contiguous(array), dtype, found)
+
+    def vector(self, array: Array, name: str, length: int | None = None) -> View:
+        view = self.read(array, name, None if length is None else (length,))
+        if len(view.shape) != 1:
+            raise ArgumentError(f"{name} has shape {view.shape}, but this call takes one dimension")
+        return view
+
+    def indices(self, array: Array, name: str, length: int | None = None) -> View:
+        if isinstance(array, list | tuple):
+            if not all(hasattr(item, "__index__") for item in array):
+                raise UnsupportedError(f"{name} must hold integers")
+            array = self.framework.from_list(array, INT64, self._like)
+        view = self.vector(array, name, length)
+        if view.dtype not in (INT32, INT64):
+            raise UnsupportedError(f"{name} has type {view.dtype.name}; it must be int32 or int64")
+        return view
+
+    def index_type(self, items: View) -> DType:
+        """The type of positions among these items, and of counts of them."""
+        dtype = self.framework.index_type()
+        if dtype is INT32 and math.prod(items.shape) >= 2**31:
+            raise UnsupportedError("positions in 2**31 items or more need jax_enable_x64")
+        return dtype
+
+    def from_list(self, items: Any, dtype: DType) -> Array:
+        return self.framework.from_list(items, dtype, self._like)
+
+    def output(
+        self, shape: Shape, dtype: DType, out: Array = None, name: str = "out", *, fill: Array = None
+    ) -> View:
+        """The caller's array if there is one, else a new one, which holds `fill` if that is given."""
+        if out is None:
+            if fill is None:
+                return self._view(self.framework.empty(shape, dtype, self._like), dtype, shape)
+            return self._view(self.framework.filled(shape, dtype, self._like, fill), dtype, shape)
+        out = self._own(out, name)
+        self.framework.check_writable(out, name)
+        if tuple(out.shape) != shape or dtype_of(out.dtype) != dtype:
+            raise ArgumentError(
+                f"{name} is {out.dtype} of shape {tuple(out.shape)}, but must be {dtype.name} of shape {shape}"
+            )
+        return self._view(out, dtype, shape)
+
+    def temporary(self, size: int) -> View:
+        return self.output((size,), UINT8)
+
+    def segments(self, items: View, offsets: Array) -> tuple[int, int | None]:
+        """The number of segments and their struct's address, or (0, None) for a whole vector."""
+        if offsets is not None:
+            if len(items.shape) != 1:
+                raise ArgumentError(
+                    f"offsets are given, so the array must have one dimension, not shape {items.shape}"
+                )
+            view = self.indices(offsets, "offsets")
+            if not view.shape[0]:
+                raise ArgumentError("offsets is empty; it needs one more entry than there are segments")
+            struct = c.Segments(
+                sizeof(c.Segments), view.shape[0] - 1, begin=view.address, offset_type=view.dtype.code
+            )
+        elif len(items.shape) > 1:
+            struct = c.Segments(sizeof(c.Segments), math.prod(items.shape[:-1]), items.shape[-1])
+        else:
+            return 0, None
+        return struct.count, self.hold(struct)
+
+    def hold(self, host_object: Any) -> int:
+        """The address of a ctypes object, which lasts as long as the call."""
+        self._held.append(host_object)
+        return addressof(host_object)
+
+    def run(self, function: Any, plan: Plan, count: int, *arguments: Any) -> None:
+        framework = self.framework
+        size = plan.scratch_bytes(count)
+        scratch = framework.empty((size,), UINT8, self._like) if size else None
+        flags = c.CALL_STREAM if framework.mutable else c.CALL_STREAM | c.CALL_SYNCHRONOUS
+        params = c.CallParams(
+            _CALL_BYTES, framework.stream(self.device), framework.address(scratch) if size else 0, size, 0, flags
+        )
+        if status := function(plan.handle, *arguments, addressof(params)):
+            c.raise_error(status)
+
+
+def read_count(counter: View) -> int:
+    """Waits for the call that wrote to these 8 temporary bytes."""
+    return int.from_bytes(bytes(counter.array.tolist()), "little")
+
+
+def trimmed(call: Call, view: View, length: int, out: Array = None) -> Array:
+    """The start of an output. A short one is copied out, so that it does not keep all that memory."""
+    start = view.array[:length]
+    if out is not None or 2 * length >= view.shape[0]:
+        return start
+    return call.output((length,), view.dtype, fill=start).array
+
+
+def pair_of(out: Any) -> tuple[Array, Array]:
+    if out is None:
+        return None, None
+    if not isinstance(out, tuple | list) or len(out) != 2:
+        raise ArgumentError("out must be a pair of arrays, as the result is")
+    return out[0], out[1]

@@ -1,0 +1,269 @@
+"""What hipc needs of NumPy, CuPy, PyTorch and JAX. A framework is imported only once one of its arrays is seen.
+
+Each is asked directly for addresses and streams, which takes a fraction of the time that a DLPack capsule does.
+"""
+
+import contextlib
+import functools
+from abc import ABC, abstractmethod
+from importlib import import_module
+from typing import Any
+
+from ._dtypes import DTYPES, INT32, INT64, DType
+from ._library import BACKEND_CPU, BACKEND_CUDA, BACKEND_HIP, ArgumentError, UnsupportedError
+
+Array = Any
+Device = tuple[int, int]  # back end and index, as in DLPack
+Shape = tuple[int, ...]
+CPU = (BACKEND_CPU, 0)
+
+
+class Framework(ABC):
+    name: str
+    mutable = True  # else outputs cannot be given, and no stream orders its work with hipc's
+
+    @abstractmethod
+    def device(self, array: Array) -> Device: ...
+
+    @abstractmethod
+    def contiguous(self, array: Array) -> Array:
+        """The array itself if its items lie in C order in memory, else a copy."""
+
+    @abstractmethod
+    def address(self, array: Array) -> int: ...
+
+    @abstractmethod
+    def empty(self, shape: Shape, dtype: DType, like: Array) -> Array: ...
+
+    @abstractmethod
+    def from_list(self, items: Any, dtype: DType, like: Array) -> Array: ...
+
+    def filled(self, shape: Shape, dtype: DType, like: Array, items: Array = 0) -> Array:
+        """A new array that holds zeros, or a copy of `items`."""
+        array = self.empty(shape, dtype, like)
+        array[...] = items
+        return array
+
+    def check_writable(self, array: Array, name: str) -> None:
+        if self.contiguous(array) is not array:
+            raise ArgumentError(f"{name} is not contiguous")
+
+    def index_type(self) -> DType:
+        return INT64
+
+    def stream(self, device: Device) -> int:
+        return 0
+
+    def scope(self, device: Device, stream: Any) -> contextlib.AbstractContextManager[Any] | None:
+        """What makes the device and `stream` current, so that the allocator orders its memory with the call."""
+        if stream is not None:
+            raise ArgumentError(f"stream is given, but this {self.name} array has no streams")
+        return None
+
+
+def _stream_handle(stream: Any) -> int:
+    handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+    if not isinstance(handle, int):
+        raise ArgumentError(f"stream is {stream!r}; it must be a PyTorch or CuPy stream, or a handle")
+    return handle
+
+
+class NumPy(Framework):
+    name = "NumPy"
+    module = "numpy"
+
+    def __init__(self) -> None:
+        self.xp = import_module(self.module)
+
+    def device(self, array: Array) -> Device:
+        return CPU
+
+    def contiguous(self, array: Array) -> Array:
+        flags = array.flags
+        return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+
+    def address(self, array: Array) -> int:
+        address: int = array.ctypes.data
+        return address
+
+    def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
+        return self.xp.empty(shape, dtype.name)
+
+    def from_list(self, items: Any, dtype: DType, like: Array) -> Array:
+        return self.xp.array(items, dtype.name)
+
+    def check_writable(self, array: Array, name: str) -> None:
+        super().check_writable(array, name)
+        if not getattr(array.flags, "writeable", True):
+            raise ArgumentError(f"{name} is read-only")
+
+
+class CuPy(NumPy):
+    name = "CuPy"
+    module = "cupy"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cuda = self.xp.cuda
+        self.backend = BACKEND_HIP if self.cuda.runtime.is_hip else BACKEND_CUDA
+
+    def device(self, array: Array) -> Device:
+        return self.backend, array.data.device_id
+
+    def contiguous(self, array: Array) -> Array:
+        return array if array.flags.c_contiguous else array.copy(order="C")
+
+    def address(self, array: Array) -> int:
+        address: int = array.data.ptr
+        return address
+
+    def stream(self, device: Device) -> int:
+        handle: int = self.cuda.get_current_stream(device[1]).ptr
+        return handle
+
+    def scope(self, device: Device, stream: Any) -> contextlib.AbstractContextManager[Any] | None:
+        if stream is None and self.cuda.runtime.getDevice() == device[1]:
+            return None
+        return self._switched(device, stream)
+
+    @contextlib.contextmanager
+    def _switched(self, device: Device, stream: Any) -> Any:
+        with self.cuda.Device(device[1]):
+            if stream is None:
+                stream = self.cuda.get_current_stream()
+            elif not hasattr(stream, "ptr"):
+                stream = self.cuda.ExternalStream(_stream_handle(stream))
+            with stream:
+                yield
+
+
+class PyTorch(Framework):
+    name = "PyTorch"
+
+    def __init__(self) -> None:
+        self.torch = torch = import_module("torch")
+        self.backend = BACKEND_HIP if torch.version.hip else BACKEND_CUDA
+        self.dtypes = {dtype: getattr(torch, name, None) for name, dtype in DTYPES.items()}
+
+    def device(self, array: Array) -> Device:
+        if array.is_cuda:
+            return self.backend, array.get_device()
+        if not array.is_cpu:
+            raise UnsupportedError(f"the tensor is on {array.device}, which hipc has no back end for")
+        return CPU
+
+    def contiguous(self, array: Array) -> Array:
+        if array.requires_grad and self.torch.is_grad_enabled():
+            raise UnsupportedError("the tensor requires a gradient, which hipc does not compute; detach it first")
+        if array.layout is not self.torch.strided:
+            raise UnsupportedError(f"the tensor's layout is {array.layout}; hipc needs a dense one")
+        return (array.resolve_neg() if array.is_neg() else array).contiguous()
+
+    def address(self, array: Array) -> int:
+        address: int = array.data_ptr()
+        return address
+
+    def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
+        return self.torch.empty(shape, dtype=self.dtypes[dtype], device=like.device)
+
+    def from_list(self, items: Any, dtype: DType, like: Array) -> Array:
+        return self.torch.tensor(items, dtype=self.dtypes[dtype], device=like.device)
+
+    def stream(self, device: Device) -> int:
+        # What PyTorch's own compiler calls; the public way builds a Stream object each time.
+        return 0 if device is CPU else int(self.torch._C._cuda_getCurrentRawStream(device[1]))
+
+    def scope(self, device: Device, stream: Any) -> contextlib.AbstractContextManager[Any] | None:
+        if stream is None or device is CPU:
+            return super().scope(device, stream)
+        cuda = self.torch.cuda
+        if not isinstance(stream, cuda.Stream):
+            handle = _stream_handle(stream)
+            stream = cuda.ExternalStream(handle, device[1]) if handle else cuda.default_stream(device[1])
+        if stream.device_index != device[1]:
+            raise ArgumentError(f"stream is on GPU {stream.device_index}, but the tensor is on GPU {device[1]}")
+        scope: contextlib.AbstractContextManager[Any] = cuda.stream(stream)
+        return scope
+
+
+class Jax(Framework):
+    """JAX shows no stream, so a call waits for its arrays and then for itself. It writes only to new arrays."""
+
+    name = "JAX"
+    mutable = False
+
+    def __init__(self) -> None:
+        self.jax = import_module("jax")
+        self.jnp = import_module("jax.numpy")
+        self._zeros = functools.cache(
+            lambda sharding: self.jax.jit(self.jnp.zeros, static_argnums=(0, 1), out_shardings=sharding)
+        )
+
+    def device(self, array: Array) -> Device:
+        if isinstance(array, self.jax.core.Tracer):
+            raise UnsupportedError("the JAX array is being traced; call hipc outside jit, grad and vmap")
+        if len(array.devices()) != 1:
+            raise UnsupportedError("the JAX array is spread over several devices")
+        backend, index = array.__dlpack_device__()
+        return CPU if backend == BACKEND_CPU else (int(backend), index)
+
+    def contiguous(self, array: Array) -> Array:
+        order = array.format.layout.major_to_minor if array.ndim > 1 else ()
+        if list(order) != sorted(order):
+            raise UnsupportedError("the JAX array's layout is not row-major")
+        return array
+
+    def address(self, array: Array) -> int:
+        return int(array.block_until_ready().unsafe_buffer_pointer()) if array.size else 0
+
+    def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
+        if dtype.bytes == 8 and not self.jax.config.jax_enable_x64:
+            raise UnsupportedError(f"the result would be {dtype.name}, which needs jax_enable_x64")
+        return self._zeros(like.sharding)(shape, dtype.name)
+
+    def from_list(self, items: Any, dtype: DType, like: Array) -> Array:
+        narrow = dtype.name if self.jax.config.jax_enable_x64 else dtype.name.replace("64", "32")
+        return self.jnp.array(items, narrow, device=like.sharding)
+
+    def filled(self, shape: Shape, dtype: DType, like: Array, items: Array = 0) -> Array:
+        return self.empty(shape, dtype, like) if isinstance(items, int) else self.jnp.array(items, copy=True)
+
+    def check_writable(self, array: Array, name: str) -> None:
+        raise UnsupportedError(f"{name} is given, but JAX arrays cannot be written to")
+
+    def index_type(self) -> DType:
+        return INT64 if self.jax.config.jax_enable_x64 else INT32
+
+
+@functools.cache
+def _instance(kind: type[Framework]) -> Framework:
+    return kind()
+
+
+@functools.cache
+def framework_of(array_class: type) -> Framework | None:
+    ancestors = {(base.__module__.partition(".")[0], base.__name__) for base in array_class.__mro__}
+    if ("numpy", "MaskedArray") in ancestors:
+        raise UnsupportedError(
+            "the array is masked, and hipc would ignore the mask; use its compressed() or filled()"
+        )
+    if ("numpy", "ndarray") in ancestors:
+        return _instance(NumPy)
+    if ("cupy", "ndarray") in ancestors:
+        return _instance(CuPy)
+    if ("torch", "Tensor") in ancestors:
+        return _instance(PyTorch)
+    return _instance(Jax) if any(package in ("jax", "jaxlib") for package, _ in ancestors) else None
+
+
+def adopt(array: Array, name: str) -> Array:
+    """Another library's DLPack array, as a view of NumPy's."""
+    if not hasattr(array, "__dlpack_device__"):
+        raise UnsupportedError(
+            f"{name} is a {type(array).__name__}; it must be a NumPy, CuPy, PyTorch or JAX array"
+        )
+    if array.__dlpack_device__()[0] != BACKEND_CPU:
+        raise UnsupportedError(
+            f"{name} is a {type(array).__name__} on a GPU; view it with CuPy's or PyTorch's from_dlpack"
+        )
+    return import_module("numpy").from_dlpack(array)
