@@ -8,20 +8,13 @@ if nvcc.found()
   endif
 endif
 
-cuda_archs = get_option('cuda_archs')
+cuda_archs = get_option('nvidia_archs')
 if not nvcc.found()
   subdir_done()
 endif
 
 if cuda_archs.length() == 0
-  nvidia_smi = find_program('nvidia-smi', required: false)
-  if nvidia_smi.found()
-    present = run_command(nvidia_smi, '--query-gpu=compute_cap', '--format=csv,noheader', check: false)
-    foreach capability : present.returncode() == 0 ? present.stdout().replace('.', '').split() : []
-      cuda_archs += capability in cuda_archs ? [] : [capability]
-    endforeach
-  endif
-  cuda_archs += cuda_archs.length() == 0 ? ['80'] : []
+  cuda_archs = run_command('default_archs.sh', meson.global_build_root(), check: true).stdout().split()
 endif
 
 # What the benchmark needs too.
