@@ -27,7 +27,21 @@ __global__ void read_words(RowFormat format, Table table, i32 offset, bool first
     }
 }
 
-// Merges neighbouring runs of `run` positions. The first words are sorted already, and stay right for each place.
+// Two neighbouring runs of positions, from the places a and b on, as the input of a merge. The first words are
+// sorted already, and so stay right for each place.
+struct Runs {
+    const RowFormat &format;
+    const Table &table;
+    const u64 *words;
+    Positions positions;
+    i64 a, b;
+
+    __device__ u64 head(bool in_b, i64 i) const { return words[(in_b ? b : a) + i]; }
+    __device__ bool rest_puts_b_first(i64 i, i64 j) const {
+        return format.rest_is_less(table, positions[b + j], table, positions[a + i]);
+    }
+};
+
 __global__ void merge_ties(RowFormat format, Table table, const u64 *words, Positions from, Positions to, i64 run,
                            Count count) {
     const i64 items = count.get(), share = lesser(2 * run, +MERGED_PER_THREAD);
@@ -36,14 +50,23 @@ __global__ void merge_ties(RowFormat format, Table table, const u64 *words, Posi
         const auto emit = [&](i64 place, i64 source) {
             store_index(to.items, to.wide, a + place, from[a + source]);
         };
-        const auto b_first = [&](i64 i, i64 j) {
-            return words[a + i] == words[b + j] && format.rest_is_less(table, from[b + j], table, from[a + i]);
-        };
         // Only rows that tie with the ones where the two runs meet can move.
         if (b < items && words[b - 1] == words[b] && words[begin] <= words[b] && words[b] <= words[end - 1])
-            merge_places(begin - a, end - a, run, lesser(run, items - b), b_first, emit);
+            merge_places(Runs{format, table, words, from, a, b}, begin - a, end - a, run, lesser(run, items - b),
+                         emit);
         else
             for (i64 place = begin - a; place < end - a; place++) emit(place, place);
+    }
+}
+
+// Reads a column of integers back out of the sorted first words, which costs far less than a gather.
+template <class K>
+__global__ void unpack_column(const K *words, i32 shift, u64 flip, void *out, i32 bytes, Count count) {
+    for (i64 i = grid_thread(), items = count.get(); i < items; i += grid_threads()) {
+        const u64 key = u64(words[i]) >> shift ^ flip;
+        if (bytes == 1) static_cast<u8 *>(out)[i] = u8(key);
+        if (bytes == 2) static_cast<u16 *>(out)[i] = u16(key);
+        if (bytes >= 4) store_index(out, bytes == 8, i, i64(key));
     }
 }
 
@@ -71,6 +94,7 @@ struct RadixSort {
     }
 
     const primitive_t &primitive() const { return *primitive_for(spec.device, KIND_radix_sort); }
+    i32 key_bytes() const { return dtype_bytes(spec.params.radix_sort.key_type); }
     hipc_status_t prepare(message_t *error) const { return primitive().prepare(&spec, error); }
     size_t scratch_bytes(i64 count) const { return primitive().scratch_bytes(&spec, count); }
 
@@ -145,7 +169,7 @@ RowBuffers lay_out_rows(const spec_t &spec, const RowFormat &format, i64 count, 
     scratch_take(&for_gather, count, widest);
 
     const RadixSort first = word_sort(spec, format, first_offset(format)), last = word_sort(spec, format, 0);
-    void *const words = scratch_take(&scratch, count, dtype_bytes(last.spec.params.radix_sort.key_type));
+    void *const words = scratch_take(&scratch, count, last.key_bytes());
     const size_t for_sorts = greater(first.scratch_bytes(count), last.scratch_bytes(count));
     const size_t for_ties = merges_ties(format) ? size_t(count) * position_bytes(params) : 0;
     void *const rest = scratch_take(&scratch, greater(for_sorts, for_ties), 1);
@@ -156,7 +180,7 @@ void sort_by_words(Queue &queue, const spec_t &spec, const RowFormat &format, co
                    const RowBuffers &buffers, Positions positions) {
     for (i32 offset = first_offset(format); offset >= 0; offset -= WORD_BYTES) {
         const RadixSort sort = word_sort(spec, format, offset);
-        with_width(dtype_bytes(sort.spec.params.radix_sort.key_type), [&](auto word) {
+        with_width(sort.key_bytes(), [&](auto word) {
             using K = decltype(word);
             queue.kernel(read_words<K>, queue.striding_blocks(queue.count().bound, THREADS), THREADS, format, table,
                          offset, offset == first_offset(format), positions, static_cast<K *>(buffers.words),
@@ -178,6 +202,22 @@ void sort_ties(Queue &queue, const RowFormat &format, const Table &table, const 
     }
 }
 
+// Whether the first word holds all of a column's bits.
+bool is_unpacked(const Params &params, const RowFormat &format, i32 c) {
+    return dtype_is_integer(params.key_types[c]) && format.columns[c].start + format.columns[c].bytes <= WORD_BYTES;
+}
+
+void unpack(Queue &queue, const spec_t &spec, const RowFormat &format, const void *words, i32 c, void *out) {
+    const Column &column = format.columns[c];
+    const i32 shift = 8 * (lesser(format.bytes, WORD_BYTES) - column.start - column.bytes);
+    with_width(word_sort(spec, format, 0).key_bytes(), [&](auto word) {
+        using K = decltype(word);
+        queue.kernel(unpack_column<K>, queue.striding_blocks(queue.count().bound, THREADS), THREADS,
+                     static_cast<const K *>(words), shift, column.order.sign ^ column.order.reverse, out,
+                     column.bytes, queue.count());
+    });
+}
+
 void sort_rows(Queue &queue, const spec_t &spec, const RowFormat &format, const merge_sort_job_t &job,
                void *scratch) {
     const Params &params = spec.params.merge_sort;
@@ -188,7 +228,11 @@ void sort_rows(Queue &queue, const spec_t &spec, const RowFormat &format, const 
     sort_by_words(queue, spec, format, table, buffers, positions);
     if (merges_ties(format)) sort_ties(queue, format, table, buffers, positions);
     for (i32 c = 0; c < format.column_count; c++)
-        if (job.keys_out[c])
+        if (job.keys_out[c] && is_unpacked(params, format, c))
+            unpack(queue, spec, format, buffers.words, c, job.keys_out[c]);
+    // Only now may gathers in place overwrite the words.
+    for (i32 c = 0; c < format.column_count; c++)
+        if (job.keys_out[c] && !is_unpacked(params, format, c))
             permute(queue, positions, job.a_keys[c], job.keys_out[c], format.columns[c].bytes, buffers.words);
     if (job.a_values) permute(queue, positions, job.a_values, job.values_out, params.value_bytes, buffers.words);
 }

@@ -10,26 +10,33 @@ namespace {
 // An odd number of items for each thread spreads their reads over the banks of shared memory.
 constexpr u32 THREADS = 256, ITEMS_PER_THREAD = 11, TILE = THREADS * ITEMS_PER_THREAD;
 
-// The two ways to read keys. A head is as much of a key as a block holds; of equal heads the rest decides.
+// The two ways to read keys. A block holds what load() gives, from which head_of() makes the head.
 template <class K> struct NumberKeys {
-    using Head = K;
+    using Held = K;
     KeyOrder<K> order;
     const K *a, *b;
+    K *out; // whole keys are held, so they are written from there
 
-    __device__ K head(bool in_b, i64 i) const { return order.rank((in_b ? b : a)[i]); }
+    __device__ K load(bool in_b, i64 i) const { return (in_b ? b : a)[i]; }
+    __device__ K head_of(K held) const { return order.rank(held); }
+    __device__ K head(bool in_b, i64 i) const { return head_of(load(in_b, i)); }
     __device__ bool rest_puts_b_first(i64, i64) const { return false; }
 };
 
 struct RowKeys {
-    using Head = u64;
+    using Held = u64;
     RowFormat format;
     Table tables[2];
 
-    __device__ u64 head(bool in_b, i64 i) const { return format.word(tables[in_b], i, 0); }
+    __device__ u64 load(bool in_b, i64 i) const { return format.word(tables[in_b], i, 0); }
+    __device__ u64 head_of(u64 held) const { return held; }
+    __device__ u64 head(bool in_b, i64 i) const { return load(in_b, i); }
     __device__ bool rest_puts_b_first(i64 i, i64 j) const {
         return format.rest_is_less(tables[1], j, tables[0], i);
     }
 };
+
+template <class Keys> constexpr bool IS_NUMBER = !std::is_same_v<Keys, RowKeys>;
 
 struct Inputs {
     Count a, b;
@@ -53,10 +60,7 @@ struct Outputs {
 template <class Keys> __global__ void find_tiles(Keys keys, Inputs inputs, i64 *a_starts) {
     const i64 a_count = inputs.a.get(), b_count = inputs.b.get(), total = a_count + b_count;
     for (i64 t = grid_thread(); t <= divide_up(total, TILE); t += grid_threads())
-        a_starts[t] = items_from_a(lesser(t * TILE, total), a_count, b_count, [&](i64 i, i64 j) {
-            const auto a = keys.head(false, i), b = keys.head(true, j);
-            return a == b ? keys.rest_puts_b_first(i, j) : b < a;
-        });
+        a_starts[t] = items_from_a(keys, lesser(t * TILE, total), a_count, b_count);
 }
 
 // The parts of a and b that make one tile. Its sources count through the first and then the second.
@@ -74,31 +78,44 @@ struct Share {
     __device__ i64 row(u32 source) const { return (in_b(source) ? b_begin - from_a : a_begin) + source; }
 };
 
-template <class Keys> __device__ void load_heads(const Keys &keys, const Share &share, typename Keys::Head *heads) {
-    // A number's load has no branch, so unrolling puts all of a thread's loads in flight at once.
-    constexpr u32 BATCH = std::is_same_v<Keys, RowKeys> ? 1 : ITEMS_PER_THREAD;
-    for (u32 first = threadIdx.x; first < share.items; first += BATCH * THREADS) {
-        typename Keys::Head held[BATCH];
-#pragma unroll
-        for (u32 r = 0; r < BATCH; r++) {
-            const u32 source = lesser(first + r * THREADS, share.items - 1);
-            held[r] = keys.head(share.in_b(source), share.row(source));
-        }
-#pragma unroll
-        for (u32 r = 0; r < BATCH; r++) heads[first + r * THREADS] = held[r];
-    }
-}
+// A tile's keys in shared memory, as the input of a merge.
+template <class Keys> struct TileKeys {
+    const Keys &keys;
+    const Share &share;
+    typename Keys::Held *held;
 
-template <class Keys>
-__device__ void find_sources(const Keys &keys, const Share &share, const typename Keys::Head *heads, u16 *sources) {
-    const u32 begin = lesser(threadIdx.x * ITEMS_PER_THREAD, share.items);
-    const auto b_first = [&](u32 i, u32 j) {
-        const auto a = heads[i], b = heads[share.from_a + j];
-        return a == b ? keys.rest_puts_b_first(share.a_begin + i, share.b_begin + j) : b < a;
-    };
-    merge_places(begin, lesser(begin + ITEMS_PER_THREAD, share.items), share.from_a, share.items - share.from_a,
-                 b_first, [&](u32 place, u32 source) { sources[place] = u16(source); });
-}
+    __device__ auto head(bool in_b, u32 i) const { return keys.head_of(held[in_b ? share.from_a + i : i]); }
+    __device__ bool rest_puts_b_first(u32 i, u32 j) const {
+        return keys.rest_puts_b_first(share.a_begin + i, share.b_begin + j);
+    }
+
+    __device__ void load() const {
+        // A number's load has no branch, so unrolling puts all of a thread's loads in flight at once.
+        constexpr u32 BATCH = IS_NUMBER<Keys> ? ITEMS_PER_THREAD : 1;
+        for (u32 first = threadIdx.x; first < share.items; first += BATCH * THREADS) {
+            typename Keys::Held loaded[BATCH];
+#pragma unroll
+            for (u32 r = 0; r < BATCH; r++) {
+                const u32 source = lesser(first + r * THREADS, share.items - 1);
+                loaded[r] = keys.load(share.in_b(source), share.row(source));
+            }
+#pragma unroll
+            for (u32 r = 0; r < BATCH; r++) held[first + r * THREADS] = loaded[r];
+        }
+    }
+
+    __device__ void find_sources(u16 *sources) const {
+        const u32 begin = lesser(threadIdx.x * ITEMS_PER_THREAD, share.items);
+        merge_places(*this, begin, lesser(begin + ITEMS_PER_THREAD, share.items), share.from_a,
+                     share.items - share.from_a, [&](u32 place, u32 source) { sources[place] = u16(source); });
+    }
+
+    __device__ void store([[maybe_unused]] const u16 *sources) const {
+        if constexpr (IS_NUMBER<Keys>)
+            for (u32 j = threadIdx.x; keys.out && j < share.items; j += THREADS)
+                keys.out[share.out_begin + j] = held[sources[j]];
+    }
+};
 
 __device__ void write_outputs(const Outputs &outputs, const Share &share, const u16 *sources) {
     for (i32 n = 0; n < outputs.array_count; n++) {
@@ -117,16 +134,19 @@ __device__ void write_outputs(const Outputs &outputs, const Share &share, const 
 template <class Keys>
 __global__ void __launch_bounds__(THREADS)
     merge_tiles(Keys keys, Inputs inputs, const i64 *a_starts, Outputs outputs) {
-    __shared__ typename Keys::Head heads[TILE];
+    __shared__ typename Keys::Held held[TILE];
     __shared__ u16 sources[TILE];
     const i64 total = inputs.a.get() + inputs.b.get();
     for (i64 t = blockIdx.x; t * TILE < total; t += gridDim.x) {
         const Share share(a_starts, t, total);
-        load_heads(keys, share, heads);
+        const TileKeys<Keys> tile{keys, share, held};
+        tile.load();
         __syncthreads();
-        find_sources(keys, share, heads, sources);
+        tile.find_sources(sources);
         __syncthreads();
+        tile.store(sources);
         write_outputs(outputs, share, sources);
+        __syncthreads();
     }
 }
 
@@ -137,7 +157,7 @@ Outputs list_outputs(const hipc_merge_sort_params_t &params, const RowFormat &fo
             outputs.arrays[outputs.array_count++] = {static_cast<const char *>(a), static_cast<const char *>(b),
                                                      static_cast<char *>(out), item_shape(bytes, a, b, out)};
     };
-    for (i32 c = 0; c < format.column_count; c++)
+    for (i32 c = 0; c < format.column_count && !format.is_one_number(); c++)
         add(job.a_keys[c], job.b_keys[c], job.keys_out[c], format.columns[c].bytes);
     if (params.flags & HIPC_MERGE_SORT_INDICES)
         outputs.positions = job.values_out;
@@ -169,7 +189,7 @@ void merge_tables(Queue &queue, const hipc_merge_sort_params_t &params, const me
     with_width(format.bytes, [&](auto key) {
         using K = decltype(key);
         merge_by(NumberKeys<K>{KeyOrder<K>(format.columns[0].order), static_cast<const K *>(job.a_keys[0]),
-                               static_cast<const K *>(job.b_keys[0])});
+                               static_cast<const K *>(job.b_keys[0]), static_cast<K *>(job.keys_out[0])});
     });
 }
 

@@ -86,29 +86,43 @@ struct RowFormat {
     }
 };
 
-// How many of a merge's first `outputs` items come from a: the merge path of Green, McColl and Bader (2012).
-// b_first(i, j) says whether b[j] goes before a[i]. Whatever it says, the answer stays within both inputs.
-template <class Index, class BFirst>
-__device__ Index items_from_a(Index outputs, Index a_count, Index b_count, BFirst b_first) {
+// A merge reads its two inputs through an object with two functions. head(in_b, i) is the leading part of a key, as
+// an integer. If a[i] and b[j] have equal heads, rest_puts_b_first(i, j) decides.
+template <class Keys, class Index, class Head>
+__device__ bool b_goes_first(const Keys &keys, Index i, Head a_head, Index j, Head b_head) {
+    return a_head == b_head ? keys.rest_puts_b_first(i, j) : b_head < a_head;
+}
+
+// How many of a merge's first `outputs` items come from a, by a search along a diagonal of the merge path. Even for
+// inputs that are not sorted, the answer stays within both.
+template <class Keys, class Index>
+__device__ Index items_from_a(const Keys &keys, Index outputs, Index a_count, Index b_count) {
     Index low = outputs > b_count ? outputs - b_count : 0, high = lesser(outputs, a_count);
     while (low < high) {
-        const Index middle = low + (high - low) / 2;
-        if (b_first(middle, outputs - 1 - middle))
-            high = middle;
+        const Index i = low + (high - low) / 2, j = outputs - 1 - i;
+        if (b_goes_first(keys, i, keys.head(false, i), j, keys.head(true, j)))
+            high = i;
         else
-            low = middle + 1;
+            low = i + 1;
     }
     return low;
 }
 
 // One thread's share of a merge. Calls emit(place, source) for the places from `begin` to `end`, where the sources
 // count through a and then through b.
-template <class Index, class BFirst, class Emit>
-__device__ void merge_places(Index begin, Index end, Index a_count, Index b_count, BFirst b_first, Emit emit) {
-    Index a = items_from_a(begin, a_count, b_count, b_first), b = begin - a;
+template <class Keys, class Index, class Emit>
+__device__ void merge_places(const Keys &keys, Index begin, Index end, Index a_count, Index b_count, Emit emit) {
+    const auto head = [&](bool in_b, Index i) { return i < (in_b ? b_count : a_count) ? keys.head(in_b, i) : 0; };
+    Index a = items_from_a(keys, begin, a_count, b_count), b = begin - a;
+    auto a_head = head(false, a), b_head = head(true, b);
     for (Index place = begin; place < end; place++) {
-        const bool from_b = a == a_count || (b < b_count && b_first(a, b));
-        emit(place, from_b ? a_count + b++ : a++);
+        const bool from_b = a == a_count || (b < b_count && b_goes_first(keys, a, a_head, b, b_head));
+        emit(place, from_b ? a_count + b : a);
+        a += !from_b;
+        b += from_b;
+        const auto next = head(from_b, from_b ? b : a);
+        a_head = from_b ? a_head : next;
+        b_head = from_b ? next : b_head;
     }
 }
 

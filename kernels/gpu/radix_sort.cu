@@ -130,11 +130,16 @@ public:
     }
 
 private:
-    // Between two buffers, most sorts take an even number of passes and so end where they start.
+    // The sort starts from the input where it may. Else the input is copied to where that makes it end in `out`.
     void choose_buffers(const Array &array, void *(&pair)[2]) const {
-        const bool from_input = !sort_.overwrite || array.in == array.spare;
-        pair[0] = from_input ? const_cast<void *>(array.in) : array.out;
-        pair[1] = from_input ? array.out : array.spare;
+        if (!sort_.overwrite || array.in == array.spare) {
+            pair[0] = const_cast<void *>(array.in);
+            pair[1] = array.out;
+            return;
+        }
+        const bool from_spare = array.in != array.out && vendor_sort_ends_apart(params_, sort_.count);
+        pair[0] = from_spare ? array.spare : array.out;
+        pair[1] = from_spare ? array.out : array.spare;
     }
 
     void move_values(const void *from, void *to) {
@@ -147,9 +152,11 @@ private:
         const key_order_t order = recoded ? sort_order(&params_) : key_order(HIPC_U64, false);
         with_width(keys_.bytes, [&](auto key) {
             using K = decltype(key);
+            const auto codes =
+                SortCode<K>::of(K(order.sign), K(order.negative_flip), K(order.magnitude - order.infinity));
             queue_.kernel(recode<K>, queue_.striding_blocks(sort_.count, TILE, 1024), THREADS,
-                          {SortCode<K>(order), K(order.reverse), back}, static_cast<const K *>(from),
-                          static_cast<K *>(to), positions, values_.bytes == 8, sort_.count);
+                          {codes, K(order.reverse), back}, static_cast<const K *>(from), static_cast<K *>(to),
+                          positions, values_.bytes == 8, sort_.count);
         });
     }
 

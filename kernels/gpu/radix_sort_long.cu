@@ -103,6 +103,7 @@ __global__ void __launch_bounds__(THREADS)
         i64 next_place = first_place(chunks, piece, c, warp_totals);
         for (i64 at = piece.begin; at < piece.end; at += Tile<K>::ITEMS) {
             const u32 length = u32(lesser<i64>(Tile<K>::ITEMS, piece.end - at));
+            values.prefetch_tile(piece.segment_begin + at, length);
             tile.load(keys_in + piece.segment_begin + at, length);
             const Prefix<u32> own_digit = tile.split(order, bit, length);
             shifts[threadIdx.x] = next_place - own_digit.before;
@@ -113,7 +114,6 @@ __global__ void __launch_bounds__(THREADS)
             const auto place = [&](u32 j, u32 digit) {
                 return lesser(shifts[digit] + j, piece.segment_length - 1);
             };
-#pragma unroll 4
             for (u32 j = threadIdx.x; j < length; j += THREADS) {
                 const K key = tile.keys[tile.sources[j]];
                 const u32 digit = digit_of(order, key, bit);
@@ -121,9 +121,7 @@ __global__ void __launch_bounds__(THREADS)
                 keys_out[piece.segment_begin + place(j, digit)] = key;
             }
             __syncthreads();
-            values.run(length, [&](u32 j) {
-                return Route{piece.segment_begin, at + tile.sources[j], place(j, digits[j])};
-            });
+            values.run_tile(tile, piece.segment_begin, at, length, [&](u32 j) { return place(j, digits[j]); });
             __syncthreads();
         }
     }

@@ -15,7 +15,7 @@ namespace hipc::portable_sort {
 
 constexpr u32 DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS;
 constexpr u32 THREADS = DIGITS;    // one for each digit
-constexpr u32 SHORT_LENGTH = 256;  // counting costs the length for each item, and a radix pass has a fixed cost
+constexpr u32 SHORT_LENGTH = 128;  // counting costs the length for each item, and a radix pass has a fixed cost
 constexpr i64 ARRAY_CHUNKS = 2048; // enough blocks for a large device, and still a small table of counts
 
 __host__ __device__ constexpr u32 tile_items(size_t key_bytes) { return key_bytes == 8 ? 2048 : 4096; }

@@ -17,12 +17,11 @@ struct OneStep {
         onward = Transfer(values.spare, values.out, values.bytes);
     }
 
-    template <class RouteOf> __device__ void run(u32 items, RouteOf route) const {
-        if (aside.in) {
-            aside.run(items, [&](u32 j) { return Route{route(j).segment_begin, route(j).to, route(j).to}; });
-            __syncthreads();
-        }
-        onward.run(items, route);
+    // Of route(j) only the places count.
+    template <class RouteOf> __device__ void set_aside(u32 items, RouteOf route) const {
+        if (!aside.in) return;
+        aside.run(items, [&](u32 j) { return Route{route(j).segment_begin, route(j).to, route(j).to}; });
+        __syncthreads();
     }
 };
 
@@ -71,7 +70,6 @@ template <class K> struct Group {
     }
 
     __device__ void load(const Job<K> &job, u32 base, u32 items) {
-#pragma unroll 4
         for (u32 j = threadIdx.x; j < items; j += THREADS) {
             const u32 owner = segment_at(base + j);
             const K key = job.keys_in[begins[owner] + (base + j - first_slots[owner])];
@@ -100,7 +98,8 @@ template <class K> struct Group {
             const Route way = route(j);
             job.keys_out[way.segment_begin + way.to] = keys[j - u32(way.to) + u32(way.from)];
         }
-        job.values.run(items, route);
+        job.values.set_aside(items, route);
+        job.values.onward.run(items, route);
     }
 
     // In batches of whole segments. Ends with a barrier if there was any.
@@ -142,10 +141,13 @@ __global__ void __launch_bounds__(THREADS) sort_tiles(Job<K> job, List<span_t> t
     for (i64 t = blockIdx.x; t < tiles.size(); t += gridDim.x) {
         const i64 begin = tiles.entries[t].begin;
         const u32 length = u32(tiles.entries[t].end - begin);
+        job.values.onward.prefetch_tile(begin, length);
         tile.load(job.keys_in + begin, length);
         for (i32 pass = 0; pass < passes; pass++) tile.split(job.order, bit + pass * i32(DIGIT_BITS), length);
         for (u32 j = threadIdx.x; j < length; j += THREADS) job.keys_out[begin + j] = tile.keys[tile.sources[j]];
-        job.values.run(length, [&](u32 j) { return Route{begin, tile.sources[j], j}; });
+        __syncthreads();
+        job.values.set_aside(length, [&](u32 j) { return Route{begin, j, j}; });
+        job.values.onward.run_tile(tile, begin, 0, length, [](u32 j) { return j; });
         __syncthreads();
     }
 }

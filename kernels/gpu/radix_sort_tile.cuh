@@ -35,7 +35,12 @@ __device__ inline LaneMask lanes_with(u32 digit) {
 template <class K> struct Tile {
     static constexpr u32 ITEMS = tile_items(sizeof(K)), ROUNDS = ITEMS / THREADS, MOST_WARPS = THREADS / 32;
 
-    K keys[ITEMS];
+    static constexpr u32 STAGE_BYTES = 16384;
+
+    union {
+        K keys[ITEMS];
+        alignas(16) char stage[STAGE_BYTES]; // for the values, once the keys are stored
+    };
     u16 sources[ITEMS]; // for each place in the order so far, the key that has it
     u16 counts[MOST_WARPS][DIGITS];
     u32 warp_totals[MOST_WARPS];
@@ -61,7 +66,7 @@ template <class K> struct Tile {
         u32 held[ROUNDS] = {}; // the digit, the rank among its like in the warp, and the source: 8, 12 and 12 bits
 #pragma unroll
         for (u32 r = 0; r < ROUNDS; r++) {
-            if (r >= rounds) break;
+            if (r >= rounds) continue;
             const u32 place = (warp_id() * rounds + r) * WARP + lane_id(), source = sources[place];
             const u32 digit = place < length ? digit_of(order, keys[source], bit) : DIGITS - 1;
             held[r] = digit << 24 | rank_in_warp(warp_counts, digit) << 12 | source;
@@ -114,6 +119,29 @@ struct Transfer {
     Transfer() = default;
     Transfer(const void *from, void *to, i32 bytes)
         : in(static_cast<const char *>(from)), out(static_cast<char *>(to)), shape(item_shape(bytes, from, to)) {}
+
+    // Starts a tile's items on their way into the cache.
+    __device__ void prefetch_tile(i64 first, u32 items) const {
+        constexpr u32 LINE_BYTES = 128;
+        if (in && threadIdx.x * LINE_BYTES < items * shape.bytes())
+            prefetch(in + first * shape.bytes() + threadIdx.x * LINE_BYTES);
+    }
+
+    // As run(), for the values of the tile that starts at item `at` of its segment. Reading them in order into
+    // shared memory is faster than gathering them, if they fit. The block must be done with the tile's keys.
+    template <class K, class PlaceOf>
+    __device__ void run_tile(Tile<K> &tile, i64 segment_begin, i64 at, u32 items, PlaceOf place) const {
+        const u32 bytes = u32(shape.bytes());
+        if (!in || items * bytes > Tile<K>::STAGE_BYTES)
+            return run(items, [&](u32 j) { return Route{segment_begin, at + tile.sources[j], place(j)}; });
+        const char *const first = in + (segment_begin + at) * bytes;
+        block_move(
+            shape, items, [&](u32 j) { return first + j * bytes; }, [&](u32 j) { return tile.stage + j * bytes; });
+        __syncthreads();
+        block_move(
+            shape, items, [&](u32 j) { return tile.stage + tile.sources[j] * bytes; },
+            [&](u32 j) { return out + (segment_begin + place(j)) * bytes; });
+    }
 
     // The whole block calls this, with route(j) for each of its items.
     template <class RouteOf> __device__ void run(u32 items, RouteOf route) const {

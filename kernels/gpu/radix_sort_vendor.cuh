@@ -13,15 +13,15 @@ namespace hipc {
 template <class K> struct SortCode {
     K negative_flip, offset;
 
-    SortCode() = default;
-    explicit SortCode(const key_order_t &order)
-        : negative_flip(K(order.negative_flip)), offset(K(order.sign - (order.magnitude - order.infinity))) {}
+    // The masks are those of key_order_t. `nans` is how many NaNs there are of each sign.
+    __host__ __device__ static constexpr SortCode of(K sign, K negative_flip, K nans) {
+        return {negative_flip, K(sign - nans)};
+    }
 
-    __host__ __device__ K encode(K key) const { return K(flip_if_negative(key) + offset); }
-    __host__ __device__ K decode(K code) const { return flip_if_negative(K(code - offset)); }
+    __host__ __device__ constexpr K encode(K key) const { return K(flip_if_negative(key) + offset); }
+    __host__ __device__ constexpr K decode(K code) const { return flip_if_negative(K(code - offset)); }
 
-private:
-    __host__ __device__ K flip_if_negative(K bits) const {
+    __host__ __device__ constexpr K flip_if_negative(K bits) const {
         return K(bits ^ (K(std::make_signed_t<K>(bits) >> (8 * sizeof(K) - 1)) & negative_flip));
     }
 };
@@ -41,8 +41,11 @@ bool vendor_sort_takes(const hipc_radix_sort_params_t &params);
 // Whether it follows the key type and direction. If not, it sorts the keys' bits as rising unsigned integers.
 bool vendor_sort_knows_order();
 
+// A guess at whether a sort that may overwrite ends in its second arrays. A wrong one costs a copy.
+bool vendor_sort_ends_apart(const hipc_radix_sort_params_t &params, int64_t count);
+
 // With no storage it only sets `bytes`, which without `overwrite` include a copy of the keys and values. Returns
-// the runtime's error code.
+// the runtime's error code, also for a count that the vendor does not take.
 int vendor_sort(VendorSort &sort, void *storage, size_t &bytes);
 
 const char *vendor_sort_name();

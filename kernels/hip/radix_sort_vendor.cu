@@ -16,7 +16,7 @@ __global__ void vendor_anchor_kernel() {}
 
 template <class K, class Value> hipError_t sort_as(VendorSort &sort, void *storage, size_t &bytes) {
     const auto begin_bit = unsigned(sort.params->begin_bit), end_bit = unsigned(sort.params->end_bit);
-    const auto count = size_t(sort.count);
+    const auto count = unsigned(sort.count);
     const auto stream = static_cast<hipStream_t>(sort.stream);
     rocprim::double_buffer<K> keys(static_cast<K *>(sort.keys[0]), static_cast<K *>(sort.keys[1]));
     rocprim::double_buffer<Value> values(static_cast<Value *>(sort.values[0]),
@@ -57,7 +57,14 @@ bool vendor_sort_takes(const hipc_radix_sort_params_t &params) {
 
 bool vendor_sort_knows_order() { return false; }
 
+bool vendor_sort_ends_apart(const hipc_radix_sort_params_t &params, int64_t count) {
+    const bool merges = count <= 1 << 20;
+    return merges || (params.end_bit - params.begin_bit + 7) / 8 % 2;
+}
+
 int vendor_sort(VendorSort &sort, void *storage, size_t &bytes) {
+    // Some versions size a grid by the count, and AMD's grids end at 2^32 threads.
+    if (sort.count > INT32_MAX) return hipErrorNotSupported;
     (void)hipGetLastError(); // rocPRIM would take an earlier failure for its own
     switch (dtype_bytes(sort.params->key_type)) {
     case 1: return sort_keys<uint8_t>(sort, storage, bytes);

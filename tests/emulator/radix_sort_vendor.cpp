@@ -45,6 +45,8 @@ bool vendor_sort_takes(const hipc_radix_sort_params_t &params) {
 
 bool vendor_sort_knows_order() { return false; }
 
+bool vendor_sort_ends_apart(const hipc_radix_sort_params_t &, int64_t count) { return count % 4 < 2; }
+
 int vendor_sort(VendorSort &sort, void *storage, size_t &bytes) {
     const size_t key_bytes = size_t(dtype_bytes(sort.params->key_type));
     const size_t value_bytes = size_t(sort.params->value_bytes);
