@@ -41,7 +41,8 @@ void measure_copy_rate(Bench &bench, int64_t bytes) {
     Trial trial(bench, bytes / 8);
     const void *from = trial.input(HIPC_U64, {Shape::uniform});
     void *to = trial.array(HIPC_U64, trial.count);
-    bench.copy_rate = 2 * double(bytes) / bench.median_microseconds([&] { bench.machine->copy(to, from, bytes); });
+    const Work copy = [&] { bench.machine->copy(to, from, bytes); };
+    bench.copy_rate = 2 * double(bytes) / bench.median_microseconds({copy})[0];
 }
 
 // As much of the file as the cases have windows for.

@@ -48,14 +48,27 @@ double sum_tolerance(hipc_dtype_t type, int64_t terms) {
     return 16 * epsilon * std::pow(double(terms) + 16, 0.75);
 }
 
-// Short calls are queued back to back, so their cost on the host counts.
-double Bench::median_microseconds(const Work &work) const {
-    const double first = std::max(machine->microseconds(work, 1), 1.0);
-    const int repeats = std::max(1, int((quick ? 500 : 2000) / first));
-    std::vector<double> samples(quick || first > 50000 ? 3 : first > 5000 ? 5 : 9);
-    for (double &sample : samples) sample = machine->microseconds(work, repeats) / repeats;
-    std::sort(samples.begin(), samples.end());
-    return samples[samples.size() / 2];
+// Short calls are queued back to back, so their cost on the host counts. That cost drifts, so the works take turns.
+std::vector<double> Bench::median_microseconds(const std::vector<Work> &works) const {
+    std::vector<int> repeats;
+    double longest = 0;
+    for (const Work &work : works) {
+        const double once = machine->microseconds(work, 1);
+        const double each = once < 100 ? machine->microseconds(work, 8) / 8 : once;
+        repeats.push_back(std::max(1, int((quick ? 500 : 2000) / std::max(each, 0.1))));
+        longest = std::max(longest, once);
+    }
+    const int rounds = quick || longest > 50000 ? 3 : longest > 5000 ? 5 : 9;
+    std::vector<std::vector<double>> samples(works.size());
+    for (int round = 0; round < rounds; round++)
+        for (size_t w = 0; w < works.size(); w++)
+            samples[w].push_back(machine->microseconds(works[w], repeats[w]) / repeats[w]);
+    std::vector<double> medians;
+    for (std::vector<double> &times : samples) {
+        std::sort(times.begin(), times.end());
+        medians.push_back(times[rounds / 2]);
+    }
+    return medians;
 }
 
 Trial::~Trial() {
@@ -161,14 +174,17 @@ int64_t Trial::expect_same_count(const char *what, Outputs number) {
 }
 
 Result Trial::measure() {
+    std::vector<Work> works{our_work};
+    for (const NamedWork &baseline : baselines) works.push_back(baseline.work);
+    const std::vector<double> times = bench.median_microseconds(works);
+
     Result result;
-    result.hipc_us = bench.median_microseconds(our_work);
+    result.hipc_us = times[0];
     result.copy_us = traffic / bench.copy_rate;
-    for (const NamedWork &baseline : baselines) {
-        const double time = bench.median_microseconds(baseline.work);
-        if (result.baseline_us > 0 && result.baseline_us < time) continue;
-        result.baseline_us = time;
-        result.baseline = baseline.library;
+    if (!baselines.empty()) {
+        const auto fastest = std::min_element(times.begin() + 1, times.end());
+        result.baseline_us = *fastest;
+        result.baseline = baselines[fastest - times.begin() - 1].library;
     }
     if (!in_place)
         for (const Work &again : checks) again();

@@ -17,8 +17,8 @@ struct Bench {
     const void *file = nullptr;
     int64_t file_bytes = 0;
 
-    // Of one run, when the work is warm.
-    double median_microseconds(const Work &work) const;
+    // Of one run of each, when it is warm.
+    std::vector<double> median_microseconds(const std::vector<Work> &works) const;
 };
 
 struct Result {
