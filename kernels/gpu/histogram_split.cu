@@ -1,0 +1,221 @@
+// Histograms of more bins than shared memory holds. The bins are cut into parts that fit. One kernel groups each
+// tile of samples by part and stores their bins within the part, in 16 bits. A second counts one part at a time.
+#include "histogram_samples.cuh"
+
+namespace hipc::histogram {
+namespace {
+
+// ---- Tuning ----
+
+constexpr u32 PARTS = 32, COLUMNS = 32;
+constexpr u32 SPLIT_THREADS = 256, SPLIT_ITEMS = 32, TILE = SPLIT_THREADS * SPLIT_ITEMS;
+constexpr u32 COUNT_THREADS = 1024, COUNT_LOADS = 4;
+constexpr i64 STRETCH_COST = 96; // of visiting one part of one tile, in samples
+
+// Longer inputs go in rounds, which bounds the scratch. The prime is greater, and its square fits 32 bits.
+constexpr u32 MOST_TILES = 36000, SHUFFLING_PRIME = 40507;
+
+constexpr u32 VECTOR = sizeof(uint4) / sizeof(u16);
+
+// A part's counters end with one for what is to be ignored.
+constexpr size_t counter_bytes(u32 part_bits) { return sizeof(u32) * ((size_t(1) << part_bits) + 4); }
+
+u32 part_bits_for(const device_t &device) {
+    u32 bits = 15;
+    while (counter_bytes(bits) + PARTS * sizeof(u32) > size_t(device.shared_bytes)) bits--;
+    return bits;
+}
+
+// What the first kernel hands to the second.
+struct Split {
+    u32 *sizes;  // [PARTS]: samples in each part
+    u16 *starts; // [PARTS + 1][tiles]: where each part begins in each tile
+    u16 *bins;   // [tiles][TILE]
+    u32 tiles, part_bits;
+};
+
+Split carve(scratch_t &scratch, i64 tiles) {
+    tiles = lesser<i64>(tiles, MOST_TILES);
+    return {take<u32>(scratch, PARTS), take<u16>(scratch, (PARTS + 1) * tiles), take<u16>(scratch, tiles * TILE), 0,
+            0};
+}
+
+// ---- Splitting ----
+
+// Turns the counts, by part and column, into places in the tile, and publishes where the parts begin.
+__device__ void place_parts(u32 *places, const Split &split) {
+    static_assert(PARTS * COLUMNS == 4 * SPLIT_THREADS);
+    __shared__ u32 warp_totals[SPLIT_THREADS / 32];
+    uint4 &mine = reinterpret_cast<uint4 *>(places)[threadIdx.x];
+    const uint4 counts = mine;
+    const auto [before, total] = block_exclusive(counts.x + counts.y + counts.z + counts.w, warp_totals);
+    mine = uint4{before, before + counts.x, before + counts.x + counts.y, before + counts.x + counts.y + counts.z};
+    __syncthreads();
+    if (const u32 part = threadIdx.x; part <= PARTS) {
+        const u32 start = part < PARTS ? places[part * COLUMNS] : total;
+        const u32 end = part + 1 < PARTS ? places[(part + 1) * COLUMNS] : total;
+        split.starts[part * split.tiles + blockIdx.x] = u16(start);
+        if (end > start) atomicAdd(split.sizes + part, end - start);
+    }
+    __syncthreads();
+}
+
+// Moves whole vectors. Without it, a tile that lies in one part would send all lanes to one bank.
+__device__ u32 swizzled(u32 place) { return place ^ (place >> 5 & 7 * VECTOR); }
+
+template <class Binner>
+__global__ void __launch_bounds__(SPLIT_THREADS, sizeof(typename Binner::K) == 8 ? 2 : 4)
+    split_tiles(const Run run, const Split split, i64 first_tile) {
+    using K = typename Binner::K;
+    // A column for each lane. The last row is for samples that are in no bin.
+    __shared__ uint4 place_vectors[(PARTS + 1) * COLUMNS / 4], grouped[TILE / VECTOR];
+    u32 *const places = reinterpret_cast<u32 *>(place_vectors), *const column = places + threadIdx.x % COLUMNS;
+    const Channel &channel = run.channel[own_channel(run)];
+    const Binner bin_of(run, channel);
+
+    K samples[SPLIT_ITEMS];
+    const u32 count = TileReader<K, SPLIT_THREADS, SPLIT_ITEMS>(run).read(first_tile + blockIdx.x, samples);
+    clear_shared(places, (PARTS + 1) * COLUMNS);
+    __syncthreads();
+
+    u32 bins[SPLIT_ITEMS];
+    const u32 no_bin = PARTS << split.part_bits;
+#pragma unroll
+    for (u32 j = 0; j < SPLIT_ITEMS; j++) {
+        const u32 bin = bin_of(samples[j]);
+        bins[j] = j < count && bin != channel.bins ? channel.first_bin + bin : no_bin;
+        atomicAdd(column + (bins[j] >> split.part_bits) * COLUMNS, 1u);
+    }
+    __syncthreads();
+    place_parts(places, split);
+
+#pragma unroll
+    for (const u32 bin : bins)
+        if (bin != no_bin) {
+            const u32 place = atomicAdd(column + (bin >> split.part_bits) * COLUMNS, 1u);
+            reinterpret_cast<u16 *>(grouped)[swizzled(place)] = u16(bin);
+        }
+    __syncthreads();
+
+    uint4 *const out = reinterpret_cast<uint4 *>(split.bins + size_t(blockIdx.x) * TILE);
+#pragma unroll
+    for (u32 j = 0; j < SPLIT_ITEMS / VECTOR; j++) {
+        const u32 i = j * SPLIT_THREADS + threadIdx.x;
+        out[i] = grouped[swizzled(i * VECTOR) / VECTOR];
+    }
+}
+
+// ---- Counting ----
+
+// `width` neighbouring threads count tile[begin, end), with aligned loads that may reach past both ends.
+__device__ void count_stretch(const u16 *tile, u32 begin, u32 end, u32 width, u32 part_bins, u32 *counters) {
+    const u32 step = width * VECTOR;
+    for (u32 first = (begin / VECTOR + (threadIdx.x & (width - 1))) * VECTOR; first < end;
+         first += COUNT_LOADS * step) {
+        uint4 vectors[COUNT_LOADS] = {};
+#pragma unroll
+        for (u32 j = 0; j < COUNT_LOADS; j++)
+            if (first + j * step < end)
+                vectors[j] = load_streaming(reinterpret_cast<const uint4 *>(tile + first + j * step));
+#pragma unroll
+        for (u32 j = 0; j < COUNT_LOADS; j++) {
+            if (first + j * step >= end) break;
+            const u32 words[] = {vectors[j].x, vectors[j].y, vectors[j].z, vectors[j].w};
+#pragma unroll
+            for (u32 i = 0; i < VECTOR; i++) {
+                const u32 bin = words[i / 2] >> i % 2 * 16 & (part_bins - 1);
+                atomicAdd(counters + (first + j * step + i - begin < end - begin ? bin : part_bins), 1u);
+            }
+        }
+    }
+}
+
+// The block counts one part of the tiles [first, last), taken in a shuffled order so that sorted input stays
+// balanced.
+__device__ void count_part(const Split &split, u32 part, u32 size, u32 first, u32 last, u32 *counters) {
+    u32 width = 2;
+    while (width < 32 && width * COUNT_LOADS * VECTOR < size / split.tiles) width *= 2;
+    const u16 *const starts = split.starts + part * split.tiles;
+    for (u32 i = first + threadIdx.x / width; i < last; i += COUNT_THREADS / width) {
+        const u32 tile = i * SHUFFLING_PRIME % split.tiles;
+        count_stretch(split.bins + size_t(tile) * TILE, starts[tile], starts[split.tiles + tile], width,
+                      1u << split.part_bits, counters);
+    }
+}
+
+__device__ void flush_part(const Run &run, u32 first_bin, u32 part_bins, const u32 *counters) {
+    for (u32 c = 0; c < run.channels; c++) {
+        const Channel &channel = run.channel[c];
+        const u32 end = lesser(first_bin + part_bins, channel.first_bin + channel.bins);
+        for (u32 bin = greater(first_bin, channel.first_bin) + threadIdx.x; bin < end; bin += COUNT_THREADS)
+            if (const u32 total = counters[bin - first_bin])
+                add_count(run, channel.counts, bin - channel.first_bin, total);
+    }
+}
+
+// The parts' costs are laid end to end, and each block takes an equal share: some tiles of one or more parts.
+__global__ void __launch_bounds__(COUNT_THREADS) count_parts(const Run run, const Split split) {
+    __shared__ u32 sizes[PARTS];
+    if (threadIdx.x < PARTS) sizes[threadIdx.x] = split.sizes[threadIdx.x];
+    __syncthreads();
+    const auto cost_of = [&](u32 part) { return sizes[part] ? sizes[part] + STRETCH_COST * split.tiles : 0; };
+    i64 all = 0;
+    for (u32 part = 0; part < PARTS; part++) all += cost_of(part);
+
+    u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
+    const u32 part_bins = 1u << split.part_bits;
+    i64 from = all * blockIdx.x / gridDim.x, to = all * (blockIdx.x + 1) / gridDim.x;
+    for (u32 part = 0; part < PARTS && to > 0; part++) {
+        const i64 cost = cost_of(part);
+        if (cost && from < cost) {
+            clear_shared(counters, part_bins);
+            __syncthreads();
+            count_part(split, part, sizes[part], u32(greater<i64>(from, 0) * split.tiles / cost),
+                       u32(lesser(to, cost) * split.tiles / cost), counters);
+            __syncthreads();
+            flush_part(run, part * part_bins, part_bins, counters);
+            __syncthreads();
+        }
+        from -= cost;
+        to -= cost;
+    }
+}
+
+template <class Binner> void launch_rounds(Queue &queue, const Run &run, void *scratch_base, Binner *) {
+    if constexpr (!SEARCHES<Binner>) {
+        const i64 tiles = TileReader<typename Binner::K, SPLIT_THREADS, SPLIT_ITEMS>::tiles(run, run.pixels.bound);
+        scratch_t scratch = scratch_at(scratch_base);
+        Split split = carve(scratch, tiles);
+        split.part_bits = part_bits_for(queue.device);
+        for (i64 first = 0; first < tiles; first += MOST_TILES) {
+            split.tiles = u32(lesser<i64>(tiles - first, MOST_TILES));
+            queue.clear(split.sizes, PARTS * sizeof(u32));
+            queue.kernel(split_tiles<Binner>, split.tiles, SPLIT_THREADS, run, split, first);
+            queue.kernel_with_shared(count_parts, queue.device.info.processors, COUNT_THREADS,
+                                     counter_bytes(split.part_bits), run, split);
+        }
+    }
+}
+
+} // namespace
+
+hipc_status_t prepare_split(const spec_t *spec, message_t *error) { return load_kernels(spec, error); }
+
+// Each block of count_parts adds a whole part to the counts, which fewer samples would do sooner one by one.
+bool split_pays(const device_t &device, i64 samples, i64 all_bins) {
+    const i64 part_bins = i64(1) << part_bits_for(device);
+    return all_bins <= PARTS * part_bins && samples >= device.info.processors * part_bins;
+}
+
+size_t split_scratch_bytes(const device_t &device, i64 pixels, u32 channels) {
+    if (!split_pays(device, pixels * channels, 1)) return 0;
+    scratch_t scratch = scratch_at(nullptr);
+    carve(scratch, divide_up(pixels, SPLIT_THREADS / channels * SPLIT_ITEMS) + 1);
+    return scratch.used;
+}
+
+void count_by_splitting(Queue &queue, const Run &run, void *scratch) {
+    with_binner(run, [&](auto *binner) { launch_rounds(queue, run, scratch, binner); });
+}
+
+} // namespace hipc::histogram
