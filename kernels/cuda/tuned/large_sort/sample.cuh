@@ -1,0 +1,195 @@
+// Step 1 of a level: a block samples one segment, and chooses the cuts between its buckets.
+#pragma once
+
+#include "block_merge.cuh"
+#include "collectives.cuh"
+#include "tables.cuh"
+
+namespace hipc::large {
+
+// Bits that no input can be built against. They steer only the work: the sorted order is unique.
+__device__ inline u64 random_bits(u64 seed, u32 nth) {
+    u64 bits = seed + (nth + 1) * 0x9e3779b97f4a7c15; // SplitMix64
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+
+template <class K> struct Sample {
+    K *keys; // shared memory
+    u32 size;
+
+    // Once sorted: how many keys are at most this one.
+    __device__ u32 through(K key) const {
+        u32 count = 0;
+        for (u32 step = 1u << highest_one(size); step; step /= 2)
+            if (count + step <= size && keys[count + step - 1] <= key) count += step;
+        return count;
+    }
+
+    __device__ u32 below(K key) const { return key ? through(key - 1) : 0; }
+};
+
+// Turns a thread's places in a span into the indices of their items, by binary searches that go in step.
+__device__ inline void search_runs(const Run *runs, const Span &span, u32 (&places)[MERGE_ITEMS]) {
+    u32 found[MERGE_ITEMS];
+#pragma unroll
+    for (u32 &run : found) run = span.first_run;
+    for (u32 left = span.end_run - span.first_run; left > 1; left -= left / 2)
+#pragma unroll
+        for (u32 j = 0; j < MERGE_ITEMS; j++)
+            if (runs[found[j] + left / 2].begin <= places[j]) found[j] += left / 2;
+#pragma unroll
+    for (u32 j = 0; j < MERGE_ITEMS; j++) places[j] += runs[found[j]].offset;
+}
+
+// Draws one key at random from each of `sample.size` equal stretches, and returns their range.
+template <class K>
+__device__ KeyRange<K> draw(const Sort<K> &sort, bool first_level, const K *keys, const Span &span,
+                            Sample<K> sample) {
+    const u64 stride = (u64(span.count) << 16) / sample.size, seed = clock64();
+    u32 places[MERGE_ITEMS];
+#pragma unroll
+    for (u32 j = 0; j < MERGE_ITEMS; j++) {
+        const u32 i = lesser(j * blockDim.x + threadIdx.x, sample.size - 1);
+        places[j] = span.begin + u32((i * stride + __umul64hi(random_bits(seed, i), stride)) >> 16);
+    }
+    if (!first_level) search_runs(sort.runs, span, places);
+    K drawn[MERGE_ITEMS];
+#pragma unroll
+    for (u32 j = 0; j < MERGE_ITEMS; j++) drawn[j] = keys[places[j]];
+
+    KeyRange<K> range{~K(0), 0};
+#pragma unroll
+    for (u32 j = 0; j < MERGE_ITEMS; j++) {
+        const K key = first_level ? sort.code.encode(drawn[j]) : drawn[j];
+        sample.keys[j * blockDim.x + threadIdx.x] = key;
+        range = {lesser(range.lo, key), greater(range.hi, key)};
+    }
+    __shared__ KeyRange<K> warp_ranges[WARP];
+    const auto join = [](KeyRange<K> a, KeyRange<K> b) {
+        return KeyRange<K>{lesser(a.lo, b.lo), greater(a.hi, b.hi)};
+    };
+    return block_exclusive(range, warp_ranges, KeyRange<K>{~K(0), 0}, join).total;
+}
+
+// Buckets of equal width over a range that has more than `fan` keys.
+template <class K> __device__ Rule<K> even_rule(KeyRange<K> range, u32 fan) {
+    const K width = range.hi - range.lo;
+    const u32 shift = greater<u32>(highest_one(width), 19) - 19;
+    return {range.lo, width, shift, u32((u64(fan) << 32) / (u32(width >> shift) + 1)), fan, Rule<K>::EVEN};
+}
+
+// The greatest key that an even rule gives this digit or a lower one.
+template <class K> __device__ K even_cut(const Rule<K> &rule, u32 digit, K greatest) {
+    const u64 next = divide_up(u64(digit + 1) << 32, rule.scale);
+    return next > rule.width >> rule.shift ? greatest : rule.base + (K(next) << rule.shift) - 1;
+}
+
+// Whether an even rule fills its buckets as equally as chance allows: no one count, and not their chi-square
+// either, lies much over four standard deviations out.
+template <class K> __device__ bool fits_evenly(const Rule<K> &rule, Sample<K> sample) {
+    __shared__ u32 counts[FAN];
+    __shared__ float warp_totals[WARP];
+    if (threadIdx.x < FAN) counts[threadIdx.x] = 0;
+    __syncthreads();
+    for (u32 i = threadIdx.x; i < sample.size; i += blockDim.x)
+        atomicAdd(&counts[rule.even_digit(sample.keys[i])], 1);
+    __syncthreads();
+    const float mean = float(sample.size) / rule.fan;
+    const float deviations = threadIdx.x < rule.fan ? (counts[threadIdx.x] - mean) * rsqrtf(mean) : 0;
+    const float chi_square = block_exclusive(deviations * deviations, warp_totals).total;
+    return !__syncthreads_or(deviations > 4.5f) && chi_square < rule.fan + 4 * sqrtf(2.f * rule.fan);
+}
+
+// A cut at a quantile of the sorted sample. It cannot part equal keys, so it moves to their nearer end. A key that
+// covers two quantiles is cut off on both sides, and its bucket needs no more sorting.
+template <class K> __device__ K quantile_cut(Sample<K> sample, KeyRange<K> keys, u32 digit, u32 fan) {
+    if (digit + 1 >= fan) return keys.hi;
+    const u32 step = sample.size / fan, at = (digit + 1) * step;
+    const K key = sample.keys[at];
+    const u32 before = at - sample.below(key), after = sample.through(key) - at;
+    const bool covers_next = digit + 2 < fan ? after > step : key == keys.hi,
+               covers_previous = digit && before >= step;
+    const bool cut_below = covers_next || (!covers_previous && before < after);
+    return cut_below && key > keys.lo ? key - 1 : key;
+}
+
+constexpr u32 TIE_CUTS = 3; // on both sides of the zeros, and on the inner side of the NaNs
+
+// Moves cuts out of the zeros and the NaNs, and puts the cuts around those in the place of the last ones, which are
+// spare. Thread d gives and gets cut d.
+template <class K> __device__ K cut_around_ties(const KeyCode<K> &code, K cut) {
+    __shared__ K cuts[FAN], sorted[FAN];
+    const u32 digit = threadIdx.x;
+    const K nan_edge = code.nans.lo ? code.nans.lo - 1 : code.nans.hi;
+    if (cut == code.zeros.lo || digit == FAN - 2) cut = code.zeros.lo - 1;
+    if (code.nans.holds(cut) && cut != code.nans.hi) cut = nan_edge;
+    if (digit == FAN - 3) cut = code.zeros.hi;
+    if (digit == FAN - 4) cut = nan_edge;
+    if (digit < FAN) cuts[digit] = cut;
+    __syncthreads();
+    if (digit < FAN) {
+        u32 rank = 0;
+        for (u32 other = 0; other < FAN; other++)
+            rank += cuts[other] < cut || (cuts[other] == cut && other < digit);
+        sorted[rank] = cut;
+    }
+    __syncthreads();
+    return sorted[digit % FAN];
+}
+
+// Interpolating over a bucket's range works unless its samples already fall into the same bins.
+template <class K> __device__ Method suggest_method(Sample<K> sample, KeyRange<K> keys, u32 aim) {
+    const K bin_width = (keys.hi - keys.lo) >> highest_one(3 * aim);
+    const u32 first = sample.below(keys.lo), end = lesser(sample.through(keys.hi), first + 2 * LAST_OVERSAMPLING);
+    u32 close = 0;
+    for (u32 i = first + 1; i < end; i++) close += sample.keys[i] - sample.keys[i - 1] < bin_width;
+    return close > 2 ? PIECEWISE : LINEAR;
+}
+
+// Returns the segment's rule, and to thread d the cut of digit d. The last level leaves the sample sorted.
+template <class K>
+__device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const Bucket<K> &segment, const K *keys,
+                               Sample<K> &sample, K &cut) {
+    const u32 tie_cuts = level.first && sort.code.has_ties ? TIE_CUTS : 0;
+    const u32 fan =
+        level.last ? lesser(divide_up(segment.span.count, sort.aim), FAN - tie_cuts) : level.fan - tie_cuts;
+    sample.size = fan * lesser(level.last ? LAST_OVERSAMPLING : INNER_OVERSAMPLING, blockDim.x * MERGE_ITEMS / fan);
+    const KeyRange<K> drawn = draw(sort, level.first, keys, segment.span, sample);
+
+    Rule<K> rule{};
+    bool even = !tie_cuts && drawn.hi - drawn.lo > fan;
+    if (even) even = fits_evenly(rule = even_rule(drawn, fan), sample);
+    if (!even || level.last) block_merge_sort<false>(sample.keys, nullptr, sample.size);
+    cut =
+        even ? even_cut(rule, threadIdx.x, segment.keys.hi) : quantile_cut(sample, segment.keys, threadIdx.x, fan);
+    if (tie_cuts) cut = cut_around_ties(sort.code, cut);
+    return even ? rule : Rule<K>{0, 0, 0, 0, fan + tie_cuts, Rule<K>::SEARCH};
+}
+
+template <class K>
+__global__ void __launch_bounds__(MOST_THREADS)
+    sample_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level, const K *keys) {
+    const u32 index = blockIdx.x, digit = threadIdx.x;
+    const Bucket<K> segment =
+        level.first ? Bucket<K>{{0, ~K(0)}, {0, u32(sort.count.get()), 0, 0}} : level.segments[index];
+    if (segment.span.count == 0) return;
+    if (level.first && threadIdx.x == 0) level.segments[0] = segment;
+    for (u32 i = threadIdx.x; i < sort.chunks(segment.span.count); i += blockDim.x)
+        level.chunk_owners[sort.first_chunk(index, segment.span.begin) + i] = index + 1;
+
+    Sample<K> sample{reinterpret_cast<K *>(dynamic_shared()), 0};
+    K cut = segment.keys.hi, *const cuts = level.cuts + index * FAN;
+    Rule<K> rule{0, 0, 0, 0, 1, Rule<K>::ALL_EQUAL};
+    if (!sort.code.all_equal(segment.keys)) rule = choose_cuts(sort, level, segment, keys, sample, cut);
+    if (threadIdx.x == 0) level.rules[index] = rule;
+    if (digit < FAN) cuts[digit] = cut;
+    if (!level.last || rule.kind == Rule<K>::ALL_EQUAL) return;
+    __syncthreads();
+    if (digit < rule.fan)
+        level.methods[index * FAN + digit] =
+            suggest_method(sample, {digit ? cuts[digit - 1] + 1 : segment.keys.lo, cut}, sort.aim);
+}
+
+} // namespace hipc::large

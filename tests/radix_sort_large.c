@@ -1,0 +1,317 @@
+// Sorts of millions of 32- and 64-bit keys, on inputs built to reach each path of the tuned large sort. The checks
+// take linear time: order, stability, and that the output is a permutation of the input.
+#include "radix_sort_check.h"
+
+static const hipc_dtype_t wide_types[] = {HIPC_U64, HIPC_F32, HIPC_I64, HIPC_U32, HIPC_F64, HIPC_I32};
+
+// Above what the small sort takes. Other targets run a few of the same cases, much smaller.
+static int64_t large_count(void) { return (target->tuned ? 2500000 : 9000) + random_below(5000); }
+static bool is_left_out(void) { return !target->tuned && random_below(4); }
+
+// ---- Inputs ----
+
+typedef enum {
+    UNIFORM,    // even cuts, linear bins; among floats, NaNs of every kind
+    NARROW,     // even cuts over the sample's range, with rare keys far outside it
+    DENSE,      // a bin for each key
+    SKEWED,     // cuts at quantiles, with heavy keys at the low end
+    RISING,     // runs as long as tiles, and warps with one digit
+    FALLING,    // likewise
+    STRAGGLERS, // rising, with a few keys out of place: tiles of thousands of runs
+    ALL_EQUAL,  // a segment that is never sorted
+    EXTREMES,   // the same at both ends of the range of bits
+    HEAVY,      // one key among random ones
+    CLUSTERS,   // piecewise bins
+    SPARSE,     // few bits set: clusters at every scale
+    PERIODIC,   // with the period of a tile
+    CORNERS,    // zeros, infinities, NaNs and their neighbours
+    SPREADS
+} spread_t;
+
+static const char *const spread_names[SPREADS] = {"uniform",  "narrow",     "dense",     "skewed",   "rising",
+                                                  "falling",  "stragglers", "all equal", "extremes", "heavy",
+                                                  "clusters", "sparse",     "periodic",  "corners"};
+
+static uint64_t scramble(uint64_t x) {
+    x = (x + 1) * UINT64_C(0x9E3779B97F4A7C15);
+    x = (x ^ x >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+    return x ^ x >> 32;
+}
+
+static uint64_t all_ones(size_t bytes) { return UINT64_MAX >> (64 - 8 * bytes); }
+static uint64_t sign_bit(size_t bytes) { return UINT64_C(1) << (8 * bytes - 1); }
+static uint64_t infinity_bits(size_t bytes) { return bytes == 4 ? 0x7F800000 : UINT64_C(0x7FF) << 52; }
+
+static uint64_t make_key(spread_t spread, size_t bytes, int64_t i, int64_t count) {
+    const uint64_t random = random_bits(), ones = all_ones(bytes), rising = ones / count * i;
+    const uint64_t corners[] = {
+        0, 0, 1, infinity_bits(bytes), infinity_bits(bytes) + 1, ones >> 1, ones - random % 9999};
+    switch (spread) {
+    case NARROW: return random % 100000 ? 1000000 + (random >> 42) : random >> 1;
+    case DENSE: return random >> 49;
+    case SKEWED: return (random & ones) >> (random >> 40) % (8 * bytes);
+    case RISING: return rising;
+    case FALLING: return ~rising;
+    case STRAGGLERS: return random % 300 ? rising : random >> 3;
+    case ALL_EQUAL: return 77;
+    case EXTREMES: return random % 2 ? ones : 0;
+    case HEAVY: return random % 10 < 7 ? scramble(0) : scramble(random);
+    case CLUSTERS: return scramble(random % (count / 700)) + (random >> 55);
+    case SPARSE: return random & random_bits() & random_bits();
+    case PERIODIC: return scramble(i % 8192);
+    case CORNERS: return corners[(random >> 40) % COUNT_OF(corners)] ^ (random >> 63 ? sign_bit(bytes) : 0);
+    default: return random;
+    }
+}
+
+static void *make_keys(spread_t spread, size_t bytes, int64_t count) {
+    void *keys = host_array(count, bytes);
+    for (int64_t i = 0; i < count; i++) set_bits(keys, bytes, i, make_key(spread, bytes, i, count));
+    return keys;
+}
+
+// A value is its position, under a high half that follows from it.
+static uint64_t value_at(const sort_options_t *options, uint64_t position) {
+    const bool marked = options->value_bytes == 8 && !(options->flags & HIPC_SORT_INDICES);
+    return marked ? position | scramble(position) << 32 : position;
+}
+
+// ---- The check ----
+
+// Rises in the order that the sort must give, and is the same for keys that are equal.
+static uint64_t rank_of(const sort_options_t *options, size_t bytes, uint64_t key) {
+    const uint64_t sign = sign_bit(bytes), magnitude = key & ~sign;
+    uint64_t rank = is_signed_integer(options->type) ? key ^ sign : key;
+    if (is_float(options->type))
+        rank = magnitude > infinity_bits(bytes) ? UINT64_MAX : key & sign ? sign - magnitude : sign + magnitude;
+    return options->flags & HIPC_SORT_DESCENDING ? ~rank : rank;
+}
+
+static void check_keys(const sort_options_t *options, const void *keys, const void *sorted, int64_t n) {
+    const size_t bytes = hipc_dtype_bytes(options->type);
+    uint64_t balance = 0, previous = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t key = get_bits(sorted, bytes, i), rank = rank_of(options, bytes, key);
+        if (rank < previous) case_fail("the keys fall at %lld", (long long)i);
+        previous = rank;
+        balance += scramble(key) - scramble(get_bits(keys, bytes, i));
+    }
+    if (balance) case_fail("the sorted keys are not those of the input");
+}
+
+// Pairs of a rank and a position that rise strictly cannot repeat a position. `sorted` may be NULL.
+static void check_pairs(const sort_options_t *options, const void *keys, const void *sorted, const void *values,
+                        int64_t n) {
+    const size_t bytes = hipc_dtype_bytes(options->type);
+    uint64_t previous_rank = 0;
+    for (int64_t i = 0, previous_position = -1; i < n; i++) {
+        const uint64_t value = get_bits(values, options->value_bytes, i);
+        const int64_t position = (uint32_t)value;
+        if (position >= n || value != value_at(options, position))
+            case_fail("value %lld is no input", (long long)i);
+        const uint64_t key = get_bits(keys, bytes, position), rank = rank_of(options, bytes, key);
+        if (sorted && get_bits(sorted, bytes, i) != key) case_fail("key %lld is not its value's", (long long)i);
+        if (rank < previous_rank) case_fail("the keys fall at %lld", (long long)i);
+        if (rank == previous_rank && position <= previous_position) case_fail("not stable at %lld", (long long)i);
+        previous_rank = rank;
+        previous_position = position;
+    }
+}
+
+typedef struct {
+    const void *in;
+    void *out;
+} array_t;
+
+static array_t place_array(const sort_options_t *options, const void *host, int64_t count, size_t bytes,
+                           bool in_place) {
+    if (!host) return (array_t){NULL, device_output(count, bytes)};
+    if (!in_place && !(options->flags & HIPC_SORT_OVERWRITE_INPUT))
+        return (array_t){device_input(host, count, bytes), device_output(count, bytes)};
+    void *const in = device_in_out(host, count, bytes);
+    return (array_t){in, in_place ? in : device_output(count, bytes)};
+}
+
+// Every run must give the first one's bits, and leave the items past n alone. More than one needs inputs that last.
+static void check_runs(const sort_options_t *options, const void *keys, int64_t count, int64_t n, int runs) {
+    const size_t bytes = hipc_dtype_bytes(options->type), value_bytes = options->value_bytes;
+    void *values = value_bytes && !(options->flags & HIPC_SORT_INDICES) ? host_array(count, value_bytes) : NULL;
+    for (int64_t i = 0; values && i < count; i++) set_bits(values, value_bytes, i, value_at(options, i));
+    array_t k = place_array(options, keys, count, bytes, options->keys_in_place);
+    const array_t v = place_array(options, values, count, value_bytes, options->values_in_place);
+    if (options->no_keys_out) k.out = NULL;
+
+    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = options->type,
+                               .value_bytes = options->value_bytes, .flags = options->flags);
+    const void *sorted_keys = NULL, *sorted_values = NULL;
+    for (int run = 0; run < runs; run++) {
+        CASE_RUN(plan, count, hipc_radix_sort(plan, k.in, k.out, v.in, v.out, count, call));
+        if (run == 0 && k.out) sorted_keys = download(k.out, n, bytes);
+        if (run == 0 && v.out) sorted_values = download(v.out, n, value_bytes);
+        expect_items(k.out, sorted_keys, n, "keys_out");
+        expect_items(v.out, sorted_values, n, "values_out");
+    }
+    if (value_bytes)
+        check_pairs(options, keys, sorted_keys, sorted_values, n);
+    else
+        check_keys(options, keys, sorted_keys, n);
+}
+
+static void sort_case(sort_options_t options, int64_t n, spread_t spread) {
+    const int64_t count = sort_case_begin(&options, n, spread_names[spread]);
+    check_runs(&options, make_keys(spread, hipc_dtype_bytes(options.type), count), count, n, 1);
+    case_end();
+}
+
+// Options that the large sort takes.
+static sort_options_t some_options(hipc_dtype_t type, int32_t value_bytes) {
+    for (;;) {
+        const sort_options_t options = random_sort_options(type);
+        if (options.value_bytes == value_bytes && !(options.flags & HIPC_SORT_BIT_RANGE)) return options;
+    }
+}
+
+// ---- Tests ----
+
+static void sorts_hostile_inputs(void **state) {
+    (void)state;
+    for (spread_t spread = 0; spread < SPREADS; spread++)
+        for (int pairs = 0; pairs < 2; pairs++) {
+            if (is_left_out()) continue;
+            const hipc_dtype_t type = wide_types[(spread + 3 * pairs) % COUNT_OF(wide_types)];
+            sort_case(some_options(type, pairs * (spread % 3 ? 4 : 8)), large_count(), spread);
+        }
+}
+
+static void keeps_zeros_and_nans_in_order(void **state) {
+    (void)state;
+    for (int variant = 0; variant < 8; variant++) {
+        if (is_left_out()) continue;
+        sort_case((sort_options_t){.type = variant & 1 ? HIPC_F64 : HIPC_F32,
+                                   .value_bytes = 4,
+                                   .flags = variant & 2 ? HIPC_SORT_DESCENDING : 0},
+                  large_count(), variant & 4 ? CORNERS : UNIFORM);
+    }
+}
+
+static void takes_every_placement(void **state) {
+    (void)state;
+    static const sort_options_t placements[] = {
+        {.type = HIPC_I64, .keys_in_place = true},
+        {.type = HIPC_F32, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING},
+        {.type = HIPC_U64, .value_bytes = 8, .keys_in_place = true, .values_in_place = true},
+        {.type = HIPC_I32, .value_bytes = 8, .flags = HIPC_SORT_OVERWRITE_INPUT},
+        {.type = HIPC_F64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true},
+        {.type = HIPC_U32, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .keys_in_place = true},
+        {.type = HIPC_U64, .value_bytes = 4, .flags = HIPC_SORT_INDICES | HIPC_SORT_OVERWRITE_INPUT}};
+    for (size_t p = 0; p < COUNT_OF(placements); p++)
+        if (!is_left_out()) sort_case(placements[p], large_count(), SKEWED);
+}
+
+// Counts at which a level is added, on either size of shared memory, and at which a tile or a chunk of them ends.
+static void sorts_around_boundaries(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("these are the tuned path's boundaries");
+    static const struct {
+        hipc_dtype_t type;
+        int32_t value_bytes;
+        int64_t count;
+    } boundaries[] = {{HIPC_U64, 0, 1415577}, {HIPC_F64, 4, 1297382}, {HIPC_I32, 4, 1415577},
+                      {HIPC_I64, 4, 486604},  {HIPC_U64, 4, 8 << 18}, {HIPC_F32, 0, 18 << 17}};
+    for (size_t b = 0; b < COUNT_OF(boundaries); b++)
+        for (int64_t n = boundaries[b].count; n <= boundaries[b].count + 1; n++)
+            sort_case(some_options(boundaries[b].type, boundaries[b].value_bytes), n, UNIFORM);
+}
+
+// The host lays the levels out for the count, and the device then finds far fewer items.
+static void obeys_a_small_device_count(void **state) {
+    (void)state;
+    const sort_options_t options = {.type = HIPC_F64, .value_bytes = 4, .flags = HIPC_SORT_INDICES};
+    const int64_t count = large_count(), counts[] = {0, 1, 33, 8193};
+    case_begin_plain("small device counts");
+    const void *keys = make_keys(SPARSE, 8, count), *in = device_input(keys, count, 8);
+    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = options.type, .value_bytes = 4,
+                               .flags = options.flags);
+    void *out = device_output(count, 8), *positions = device_output(count, 4);
+    for (size_t c = 0; c < COUNT_OF(counts); c++) {
+        const int64_t n = counts[c];
+        const hipc_call_t call = {
+            .size = sizeof call, .device_count = device_input(&n, 1, sizeof n), .flags = HIPC_CALL_SYNCHRONOUS};
+        expect_ok(hipc_radix_sort(plan, in, out, NULL, positions, count, &call));
+        const void *sorted = download(out, n, 8), *order = download(positions, n, 4);
+        check_pairs(&options, keys, sorted, order, n);
+        expect_items(out, sorted, n, "keys_out");
+        expect_items(positions, order, n, "values_out");
+    }
+    case_end();
+}
+
+// Keys that are just too rare to get buckets to themselves. Where the random samples miss one, two share a bucket,
+// which is then too large for shared memory and is merged: about once in a run.
+static void repeats_whatever_the_samples(void **state) {
+    (void)state;
+    static const struct {
+        sort_options_t options;
+        int64_t copies;
+    } cases[] = {{{.type = HIPC_F32}, 6700},
+                 {{.type = HIPC_I64, .flags = HIPC_SORT_DESCENDING}, 6200},
+                 {{.type = HIPC_F64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true}, 5700},
+                 {{.type = HIPC_U32, .value_bytes = 4}, 6700},
+                 {{.type = HIPC_U64, .value_bytes = 4}, 2600}};
+    for (size_t c = 0; c < COUNT_OF(cases); c++) {
+        if (is_left_out()) continue;
+        const int64_t n = large_count();
+        const size_t bytes = hipc_dtype_bytes(cases[c].options.type);
+        case_begin_plain("%s, %lld copies", hipc_dtype_name(cases[c].options.type), (long long)cases[c].copies);
+        void *keys = host_array(n, bytes);
+        for (int64_t i = 0; i < n; i++) set_bits(keys, bytes, i, scramble(random_below(n / cases[c].copies)));
+        check_runs(&cases[c].options, keys, n, n, target->tuned ? 10 : 2);
+        case_end();
+    }
+}
+
+// Sorts copies of a permutation of evenly spaced keys, so that every item's place is known, and reads some back.
+static void check_copies(hipc_dtype_t type, int32_t value_bytes, int64_t copies) {
+    enum { PERIOD = 3 << 20, SHUFFLE = 1000003, WINDOWS = 101, WINDOW = 50000 };
+    const size_t bytes = hipc_dtype_bytes(type);
+    const int64_t count = copies * PERIOD;
+    const uint64_t spacing = all_ones(bytes) / PERIOD;
+    require_huge(count * (3 * bytes + 2 * value_bytes + 1));
+    case_begin_plain("%lld of %s, %d bytes of position", (long long)count, hipc_dtype_name(type), value_bytes);
+    void *pattern = host_array(PERIOD, bytes), *in = device_raw(count * bytes);
+    int64_t *first_positions = host_array(PERIOD, sizeof(int64_t));
+    for (int64_t i = 0; i < PERIOD; i++) {
+        set_bits(pattern, bytes, i, i * SHUFFLE % PERIOD * spacing);
+        first_positions[i * SHUFFLE % PERIOD] = i;
+    }
+    device_tile(in, count * bytes, pattern, PERIOD * bytes);
+    char *positions = value_bytes ? device_raw(count * value_bytes) : NULL;
+    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = type, .value_bytes = value_bytes,
+                               .flags = value_bytes ? HIPC_SORT_INDICES : 0);
+    CASE_RUN(plan, count, hipc_radix_sort(plan, in, in, NULL, positions, count, call));
+    for (int64_t w = 0; w < WINDOWS; w++) {
+        const int64_t begin = (count - WINDOW) * w / (WINDOWS - 1);
+        const void *keys = download((char *)in + begin * bytes, WINDOW, bytes);
+        const void *order = positions ? download(positions + begin * value_bytes, WINDOW, value_bytes) : NULL;
+        for (int64_t i = begin; i < begin + WINDOW; i++) {
+            const uint64_t position = first_positions[i / copies] + i % copies * PERIOD;
+            if (get_bits(keys, bytes, i - begin) != i / copies * spacing ||
+                (order && get_bits(order, value_bytes, i - begin) != position))
+                case_fail("item %lld is wrong", (long long)i);
+        }
+    }
+    case_end();
+}
+
+static void sorts_in_three_levels(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned path has levels");
+    check_copies(HIPC_U64, 4, 130);
+    check_copies(HIPC_U32, 8, 700);
+    check_copies(HIPC_U32, 0, 1365); // the greatest count that it takes
+}
+
+SUITE(radix_sort_large, cmocka_unit_test(sorts_hostile_inputs), cmocka_unit_test(keeps_zeros_and_nans_in_order),
+      cmocka_unit_test(takes_every_placement), cmocka_unit_test(sorts_around_boundaries),
+      cmocka_unit_test(obeys_a_small_device_count), cmocka_unit_test(repeats_whatever_the_samples),
+      cmocka_unit_test(sorts_in_three_levels))
