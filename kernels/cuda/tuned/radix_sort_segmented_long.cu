@@ -17,7 +17,7 @@ template <class K> using LongBlock = Block<K, THREADS, LEVELS>;
 // A tile or a bucket of a segment that is being split.
 struct alignas(16) Task {
     Span segment;
-    u32 tile_items, buckets;
+    u32 tile_items, tiles, buckets;
     u32 first_splitter, first_cell; // of the table
     u32 index;
 };
@@ -25,6 +25,7 @@ struct alignas(16) Task {
 struct Round {
     unsigned long long items; // of the segments that asked to be split
     u32 segments, tiles, buckets, cells;
+    u32 segment_tickets, tile_tickets, bucket_tickets;
 };
 
 template <class K> struct LongSort {
@@ -38,7 +39,7 @@ template <class K> struct LongSort {
     u16 *table;
 
     __device__ Groups groups(const Task &task) const {
-        return {task.segment, task.tile_items, task.buckets, table + task.first_cell};
+        return {task.segment, task.tile_items, task.tiles, task.buckets, table + task.first_cell};
     }
 };
 
@@ -69,7 +70,7 @@ __device__ Task plan_split(const LongBlock<K> &block, const LongSort<K> &sort, R
     await_fetches();
     if (!granted[0]) return {};
     const u32 tile_items = lesser(divide_up(segment.length, tiles * WARP) * WARP, block.capacity);
-    Task task{segment, tile_items, buckets, granted[2], granted[3], 0};
+    Task task{segment, tile_items, tiles, buckets, granted[2], granted[3], 0};
 #pragma unroll 1
     for (task.index = threadIdx.x; task.index < greater(tiles, buckets); task.index += THREADS) {
         if (task.index < tiles) sort.tiles[granted[1] + task.index] = task;
@@ -91,7 +92,8 @@ __device__ __forceinline__ void begin_segment(const LongBlock<K> &block, const L
     const u32 per_bucket = lesser(OVERSAMPLING, block.capacity / buckets), samples = buckets * per_bucket - 1;
     const u32 seed = block.share(unforeseeable_seed(), 0);
     const auto sampled = [&](u32 s) { return segment.begin + sample_position(s, samples, segment.length, seed); };
-    for (u32 s = threadIdx.x; s < samples; s += THREADS) block.tile.template fetch<NoValue>(s, from, sampled(s), 0);
+    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+        Reader<K, NoValue>(block.tile, from, 0).fetch(s, sampled(s));
 
     if (const Task task = plan_split(block, sort, round, segment); task.buckets)
         BlockSort(block, samples).for_each_item([&](u32 s, u32 place) {
@@ -123,10 +125,10 @@ __device__ void copy_pieces(const LongBlock<K> &block, const LongSort<K> &sort, 
         const u32 count = lesser(pieces.items - done, block.capacity);
         pieces.fetch(sort.spare, {done, count});
         await_copies();
-        with_value_type(block.value_bytes, [&](auto value) {
-#pragma unroll 1
-            for (u32 p = threadIdx.x; p < count; p += THREADS)
-                block.tile.template store<decltype(value)>(p, sort.between, begin + done + p);
+        block.with_writer(sort.between, begin + done, [&](auto writer) {
+            for_own_places([&](u32, u32 p) {
+                if (p < count) writer.store(p, p);
+            });
         });
     }
     __syncthreads();
@@ -137,9 +139,9 @@ template <class K>
 __device__ void defer_bucket(const LongBlock<K> &block, const LongSort<K> &sort, Round &next, const Groups &groups,
                              u32 b) {
     Span bucket{groups.items.begin, 0};
-    for (u32 tile = 0; tile < groups.tiles(); tile += THREADS)
+    for (u32 tile = 0; tile < groups.tiles; tile += THREADS)
         bucket.begin += Pieces(block, groups, b, b + 1, tile).items_before;
-    for (u32 tile = 0; tile < groups.tiles(); tile += THREADS) {
+    for (u32 tile = 0; tile < groups.tiles; tile += THREADS) {
         const Pieces pieces(block, groups, b, b + 1, tile);
         copy_pieces(block, sort, pieces, bucket.begin + bucket.length);
         bucket.length += pieces.items;
@@ -152,7 +154,7 @@ __device__ __forceinline__ void sort_bucket(const LongBlock<K> &block, const Lon
                                             const Task task) {
     const Groups groups = sort.groups(task);
     const Pieces pieces(block, groups, task.index, task.index + 1);
-    if (groups.tiles() > THREADS || pieces.items > block.capacity)
+    if (groups.tiles > THREADS || pieces.items > block.capacity)
         return defer_bucket(block, sort, next, groups, task.index);
     if (pieces.items == 0) return;
     pieces.fetch(sort.spare, {0, pieces.items});
@@ -160,10 +162,28 @@ __device__ __forceinline__ void sort_bucket(const LongBlock<K> &block, const Lon
     BlockSort(block, pieces.items).store(sort.job.out, task.segment.begin + pieces.items_before);
 }
 
+// Deals out the numbers below `count`, by ticket if there are tickets.
+template <class K, class Work>
+__device__ __forceinline__ void for_each_task(const LongBlock<K> &block, u32 count, u32 *tickets, Work work) {
+    for (u32 task = blockIdx.x, turn = 0; task < count; turn ^= 1) {
+        const u32 ticket = tickets && threadIdx.x == 0 ? atomicAdd(tickets, 1) : task;
+        work(task);
+        if (threadIdx.x == 0) block.fixed.tickets[turn] = ticket;
+        __syncthreads();
+        task = gridDim.x + block.fixed.tickets[turn];
+    }
+}
+
+// Some block will soon need the task that lies a grid's width ahead.
+__device__ Task read_task(const Task *tasks, u32 number, u32 count) {
+    if (threadIdx.x == 0 && number + gridDim.x < count) prefetch(tasks + number + gridDim.x);
+    return tasks[number];
+}
+
 // Every block comes to the same answer by itself. If it is no, the blocks need never meet.
 template <class K> __device__ bool may_split(const SegmentJob<K> &job, u32 capacity, i64 items) {
     if (job.listed) return job.lists[LONG_LIST].size() > 0;
-    if (!job.segments.begin) return job.segments.length > capacity;
+    if (!job.segments.begin) return job.segments.length > capacity || job.segments.count > FEW;
     return __syncthreads_or(job.segment(threadIdx.x, items).length > capacity);
 }
 
@@ -180,22 +200,24 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) sort_long(const __grid_consta
     for (u32 number = 0; segments; number++) {
         Round &round = sort.rounds[number % 2], &next = sort.rounds[(number + 1) % 2];
         const Arrays<K> from = number ? sort.between : job.in;
-        for (u32 s = blockIdx.x; s < segments; s += gridDim.x) {
+        for_each_task(block, segments, splits ? &round.segment_tickets : nullptr, [&](u32 s) {
             const Span segment = number       ? sort.segments[s]
                                  : job.listed ? job.lists[LONG_LIST].spans[s]
                                               : job.segment(s, job.count.get());
             if (segment.length) begin_segment(block, sort, round, from, segment);
-        }
+        });
         if (!splits) return;
         sync_grid();
 
         const u32 tiles = round.tiles, buckets = round.buckets;
         if (tiles == 0) return;
         if (grid_thread() == 0) next = {};
-        for (u32 t = blockIdx.x; t < tiles; t += gridDim.x) group_tile(block, sort, from, sort.tiles[t]);
+        for_each_task(block, tiles, &round.tile_tickets,
+                      [&](u32 t) { group_tile(block, sort, from, read_task(sort.tiles, t, tiles)); });
         sync_grid();
 
-        for (u32 b = blockIdx.x; b < buckets; b += gridDim.x) sort_bucket(block, sort, next, sort.buckets[b]);
+        for_each_task(block, buckets, &round.bucket_tickets,
+                      [&](u32 b) { sort_bucket(block, sort, next, read_task(sort.buckets, b, buckets)); });
         sync_grid();
         segments = next.segments;
     }

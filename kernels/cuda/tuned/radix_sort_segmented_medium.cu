@@ -13,50 +13,99 @@ using segment_tuning::network_log;
 // The tile's values follow it.
 template <class K, class Item> struct alignas(16) Shared {
     typename Network<Item>::Exchange exchange;
-    K keys[TILE + TILE / ITEMS];
+    K keys[TILE];
     Span spans[TILE >> NETWORK_LEAST_LOG];
     u32 ticket;
 };
 
-// Lets each thread read its 16 neighbouring keys without bank conflicts.
-template <class K> __device__ u32 padded(u32 p) { return p + p / (sizeof(K) == 8 ? ITEMS : 2 * ITEMS); }
+// A warp moves its stretch of the tile two rows at a time, which always lie in one segment.
+constexpr u32 PAIRS = ITEMS / 2;
+static_assert(1 << NETWORK_LEAST_LOG >= 2 * WARP);
 
-// Calls visit(j, p, span, i) if the tile's place p = j * THREADS + threadIdx.x holds item i of a span.
-template <class Visit> __device__ __forceinline__ void for_own_places(const Span *spans, u32 log, Visit visit) {
+// A thread's part of two rows.
+struct RowPair {
+    u32 place, position; // of its first item, in the tile and in the segment
+    Span segment;
+
+    __device__ u32 first_item() const { return segment.begin + position; }
+    __device__ bool has(u32 row) const { return position + row * WARP < segment.length; }
+};
+
+__device__ inline RowPair row_pair(const Span *spans, u32 log, u32 pair) {
+    const u32 place = warp_id() * WARP * ITEMS + lane_id() + pair * 2 * WARP;
+    return {place, place & ((1u << log) - 1), spans[place >> log]};
+}
+
+template <class K>
+__device__ __forceinline__ void fetch_rows(const Job<K> &job, Tile<K> tile, const Span *spans, u32 log, K padding) {
+    RowPair pairs[PAIRS];
 #pragma unroll
-    for (u32 j = 0; j < ITEMS; j++) {
-        const u32 p = j * THREADS + threadIdx.x, position = p & ((1u << log) - 1);
-        const Span span = spans[p >> log];
-        visit(j, p, span, span.begin + position, position < span.length);
+    for (u32 pair = 0; pair < PAIRS; pair++) pairs[pair] = row_pair(spans, log, pair);
+#pragma unroll
+    for (const RowPair &pair : pairs) {
+        if (!pair.has(0)) tile.keys[pair.place] = padding;
+        if (!pair.has(1)) tile.keys[pair.place + WARP] = padding;
     }
+    with_reader(tile, job.in, job.value_bytes, [&](auto reader_at) {
+#pragma unroll
+        for (const RowPair &pair : pairs) {
+            const auto reader = reader_at(pair.first_item(), pair.position);
+            if (pair.has(0)) reader.fetch(pair.place, 0);
+            if (pair.has(1)) reader.fetch(pair.place + WARP, WARP);
+        }
+    });
+    await_copies();
+    sync_warp();
+}
+
+// A thread's keys may come in any order, so it reads them in one that meets no bank conflicts.
+template <class K, class Item>
+__device__ __forceinline__ void make_items(const KeyOrder<K> &order, const K *keys, Item (&items)[ITEMS]) {
+    constexpr u32 PER_VECTOR = 16 / sizeof(K), VECTORS = ITEMS / PER_VECTOR;
+    struct alignas(16) Vector {
+        K keys[PER_VECTOR];
+    };
+    const auto place = [](u32 j) {
+        return threadIdx.x * ITEMS + (j ^ (threadIdx.x * VECTORS / 8 % VECTORS * PER_VECTOR));
+    };
+    Rank<K> ranks[ITEMS];
+#pragma unroll
+    for (u32 j = 0; j < ITEMS; j += PER_VECTOR) {
+        const Vector vector = *reinterpret_cast<const Vector *>(keys + place(j));
+#pragma unroll
+        for (u32 k = 0; k < PER_VECTOR; k++) ranks[j + k] = vector.keys[k];
+    }
+    to_ranks(order, ranks);
+#pragma unroll
+    for (u32 j = 0; j < ITEMS; j++) items[j] = Item::of(ranks[j], place(j));
+}
+
+template <class K, class Item>
+__device__ __forceinline__ void store_rows(const Job<K> &job, Tile<K> tile, const Span *spans, u32 log,
+                                           const Item (&items)[ITEMS]) {
+    with_value_type(job.value_bytes, [&](auto value) {
+#pragma unroll
+        for (u32 j = 0; j < ITEMS; j += 2) {
+            const RowPair pair = row_pair(spans, log, j / 2);
+            const Writer<K, decltype(value)> writer(tile, job.out, pair.first_item());
+            writer.store(items[j].position(), 0, pair.has(0));
+            writer.store(items[j + 1].position(), WARP, pair.has(1));
+        }
+    });
 }
 
 template <class K, class Item>
 __device__ __forceinline__ void sort_tile(const Job<K> &job, Shared<K, Item> &shared, u32 log, K padding) {
-    const auto tile_at = [&](u32 p) { return Tile<K>{shared.keys + (padded<K>(p) - p), &shared + 1}; };
-    with_value_type(job.value_bytes, [&](auto value) {
-        for_own_places(shared.spans, log, [&](u32, u32 p, Span span, u32 i, bool exists) {
-            if (exists)
-                tile_at(p).template fetch<decltype(value)>(p, job.in, i, span.begin);
-            else
-                tile_at(p).keys[p] = padding;
-        });
-    });
-    await_fetches();
-
+    const Tile<K> tile{shared.keys, &shared + 1};
     Network<Item> network(shared.exchange, log);
-    const u32 first = threadIdx.x * ITEMS;
-#pragma unroll
-    for (u32 j = 0; j < ITEMS; j++)
-        network.items[j] = Item::of(job.order.rank(tile_at(first).keys[first + j]), first + j);
+    fetch_rows(job, tile, shared.spans, log, padding);
+    make_items(job.order, tile.keys, network.items);
     network.sort();
+    store_rows(job, tile, shared.spans, log, network.items);
+}
 
-    with_value_type(job.value_bytes, [&](auto value) {
-        for_own_places(shared.spans, log, [&](u32 j, u32, Span, u32 i, bool exists) {
-            const u32 p = network.items[j].position();
-            if (exists) tile_at(p).template store<decltype(value)>(p, job.out, i);
-        });
-    });
+template <class K> __host__ __device__ u32 row_log(const SegmentJob<K> &job) {
+    return log2_up(u32(lesser(job.segments.length, job.count.bound)));
 }
 
 // Walks the lists from the longest segments down, numbering their tiles. Rows are one such list.
@@ -65,7 +114,7 @@ public:
     u32 log;
 
     __device__ explicit TileWalk(const SegmentJob<K> &job) : job(job) {
-        log = job.listed ? network_log(sizeof(K)) : log2_up(u32(lesser(job.segments.length, job.count.bound)));
+        log = job.listed ? network_log(sizeof(K)) : row_log(job);
         segments = job.listed ? list().size() : u32(job.segments.count);
     }
 
@@ -116,10 +165,12 @@ template <class K> K last_key(const KeyOrder<K> &order) {
 }
 
 template <class Item, class K> void launch(Queue &queue, const SegmentJob<K> &job) {
-    // A tile that is not a list's last is more than half full.
+    // A tile that is not a list's last is more than half full. Rows get a block for each tile.
     const i64 most_tiles = lesser(job.segments.count, 2 * job.count.bound / TILE + NETWORK_LISTS);
-    queue.kernel_with_shared(sort_medium<K, Item>, queue.striding_blocks(most_tiles, 1, network_blocks(sizeof(K))),
-                             THREADS, sizeof(Shared<K, Item>) + TILE * job.value_bytes, job, last_key(job.order));
+    const i64 blocks = job.listed ? queue.striding_blocks(most_tiles, 1, network_blocks(sizeof(K)))
+                                  : divide_up(job.segments.count, TILE >> row_log(job));
+    queue.kernel_with_shared(sort_medium<K, Item>, blocks, THREADS,
+                             sizeof(Shared<K, Item>) + TILE * job.value_bytes, job, last_key(job.order));
 }
 
 } // namespace

@@ -56,6 +56,7 @@ __device__ __forceinline__ void sort_in_lanes(const Job<K> &job, WarpShared<Rank
     for (u32 first = 0; first < count; first += LANE_ROUNDS * AT_ONCE) {
         Span spans[LANE_ROUNDS];
         K keys[LANE_ROUNDS] = {};
+        Rank<K> ranks[LANE_ROUNDS];
         V values[LANE_ROUNDS] = {};
         sync_warp();
 #pragma unroll
@@ -69,9 +70,12 @@ __device__ __forceinline__ void sort_in_lanes(const Job<K> &job, WarpShared<Rank
                 values[round] = job.in.values ? static_cast<const V *>(job.in.values)[i] : position;
         }
 #pragma unroll
+        for (u32 round = 0; round < LANE_ROUNDS; round++) ranks[round] = keys[round];
+        to_ranks(job.order, ranks);
+#pragma unroll
         for (u32 round = 0; round < LANE_ROUNDS; round++) {
             const bool exists = position < spans[round].length;
-            const Rank<K> rank = exists ? job.order.rank(keys[round]) : ~Rank<K>(0);
+            const Rank<K> rank = exists ? ranks[round] : ~Rank<K>(0);
             const u32 i = spans[round].begin + place_in_group<LANES>(shared.ranks[round], rank, exists);
             if (exists && job.out.keys) job.out.keys[i] = keys[round];
             if constexpr (IS_VALUE<V>)

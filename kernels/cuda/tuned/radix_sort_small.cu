@@ -21,6 +21,7 @@ struct Shape {
     u32 capacity, blocks, tiles, levels, samples_per_bucket;
 
     __host__ __device__ u32 buckets() const { return 1u << levels; }
+    __device__ u32 samples() const { return buckets() * samples_per_bucket - 1; }
 };
 
 template <class K> struct GridSort {
@@ -41,20 +42,37 @@ __device__ __forceinline__ void sort_alone(const SmallBlock<K> &block, const Job
     BlockSort(block, count).store(job.out, 0);
 }
 
-// Every block reads the whole sample, and ranks a part of it.
+// Every block reads the whole sample. Ends with a barrier.
 template <class K>
-__device__ void choose_splitters(const SmallBlock<K> &block, const GridSort<K> &sort, u32 count, u32 seed) {
-    const u32 per_bucket = sort.shape.samples_per_bucket, sample_count = sort.shape.buckets() * per_bucket - 1;
-    auto *const samples = block.entries();
-#pragma unroll 4
-    for (u32 s = threadIdx.x; s < sample_count; s += THREADS) {
-        const u32 i = sample_position(s, sample_count, count, seed);
-        samples[s] = Entry<Rank<K>>::of(block.order.rank(sort.job.in.keys[i]), i);
+__device__ void load_sample(const SmallBlock<K> &block, const GridSort<K> &sort, u32 count, u32 seed) {
+    constexpr u32 ROWS = (MOST_OVERSAMPLING << LEVELS) / THREADS;
+    const u32 samples = sort.shape.samples();
+    if (threadIdx.x < samples) {
+        u32 positions[ROWS];
+        Rank<K> ranks[ROWS] = {};
+#pragma unroll
+        for (u32 row = 0, s = threadIdx.x; row < ROWS; row++, s += THREADS) {
+            positions[row] = sample_position(s, samples, count, seed);
+            if (s < samples) ranks[row] = sort.job.in.keys[positions[row]];
+        }
+        to_ranks(block.order, ranks);
+#pragma unroll
+        for (u32 row = 0, s = threadIdx.x; row < ROWS; row++, s += THREADS)
+            if (s < samples) block.entries()[s] = Entry<Rank<K>>::of(ranks[row], positions[row]);
     }
     __syncthreads();
-    for (u32 s = warp_id() * gridDim.x + blockIdx.x; s < sample_count; s += block.WARPS * gridDim.x) {
-        const u32 place = warp_count_below(samples, sample_count, samples[s]) + 1;
-        if (place % per_bucket == 0 && lane_id() == 0) sort.splitters[place / per_bucket - 1] = samples[s];
+}
+
+// Each block ranks a part of the sample, a warp to each item, by counting the items below it.
+template <class K> __device__ void choose_splitters(const SmallBlock<K> &block, const GridSort<K> &sort) {
+    const u32 per_bucket = sort.shape.samples_per_bucket, samples = sort.shape.samples();
+    for (u32 s = warp_id() * gridDim.x + blockIdx.x; s < samples; s += block.WARPS * gridDim.x) {
+        const Entry<Rank<K>> sample = block.entries()[s];
+        u32 below = 0;
+#pragma unroll 8
+        for (u32 other = lane_id(); other < samples; other += WARP) below -= block.entries()[other].below(sample);
+        const u32 place = warp_sum(below) + 1;
+        if (place % per_bucket == 0 && lane_id() == 0) sort.splitters[place / per_bucket - 1] = sample;
     }
 }
 
@@ -64,7 +82,7 @@ __device__ __forceinline__ void group_tiles(const SmallBlock<K> &block, const Gr
                                             const Groups &groups) {
     const SplitterTree<Rank<K>> tree{block.fixed.nodes, sort.shape.levels};
     tree.load(sort.splitters, groups.buckets);
-    for (u32 tile = blockIdx.x; tile < groups.tiles(); tile += gridDim.x) {
+    for (u32 tile = blockIdx.x; tile < groups.tiles; tile += gridDim.x) {
         if (tile != blockIdx.x) block.fetch(sort.job.in, groups.tile(tile), 0);
         await_fetches();
         TileGrouping grouping(block, tree, groups.tile(tile));
@@ -80,9 +98,11 @@ __device__ __forceinline__ u32 divide_into_buckets(const SmallBlock<K> &block, c
                                                    const Groups &groups) {
     const bool has_bucket = threadIdx.x < groups.buckets;
     for (u32 seed = 0;;) {
-        if (blockIdx.x < groups.tiles()) block.fetch(sort.job.in, groups.tile(blockIdx.x), 0);
+
         if (blockIdx.x == 0 && has_bucket) sort.sizes[threadIdx.x] = 0;
-        choose_splitters(block, sort, groups.items.length, seed);
+        load_sample(block, sort, groups.items.length, seed);
+        if (blockIdx.x < groups.tiles) block.fetch(sort.job.in, groups.tile(blockIdx.x), 0);
+        choose_splitters(block, sort);
         sync_grid();
         group_tiles(block, sort, groups);
         sync_grid();
@@ -100,7 +120,7 @@ template <class K>
 __device__ __forceinline__ void sort_buckets(const SmallBlock<K> &block, const GridSort<K> &sort,
                                              const Groups &groups, u32 size) {
     const bool has_bucket = threadIdx.x < groups.buckets;
-    const u32 start = block.scan(size).before, share = groups.items.length / gridDim.x + 1;
+    const u32 start = block.scan(size, groups.buckets).before, share = groups.items.length / gridDim.x + 1;
     const auto buckets_before = [&](u32 block_index) {
         return u32(__syncthreads_count(has_bucket && start + size / 2 < block_index * share));
     };
@@ -123,7 +143,8 @@ template <class K> __global__ void __launch_bounds__(THREADS) sort_small(const _
         if (blockIdx.x == 0) sort_alone(block, sort.job, count);
         return;
     }
-    const Groups groups{{0, count}, divide_up(count, sort.shape.tiles), sort.shape.buckets(), sort.table};
+    const u32 tile_items = divide_up(count, sort.shape.tiles * WARP) * WARP;
+    const Groups groups{{0, count}, tile_items, divide_up(count, tile_items), sort.shape.buckets(), sort.table};
     sort_buckets(block, sort, groups, divide_into_buckets(block, sort, groups));
 }
 

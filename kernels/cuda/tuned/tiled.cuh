@@ -97,7 +97,36 @@ __host__ __device__ inline u32 log2_up(u32 x) {
 
 template <class K> using Rank = std::conditional_t<sizeof(K) == 8, u64, u32>;
 
-// A key's rank, and a tag that rises with its position.
+// Turns keys into unsigned integers that compare as the sort must, with fewer steps than KeyOrder::rank().
+template <class K, u32 N> __device__ __forceinline__ void to_ranks(const KeyOrder<K> &order, Rank<K> (&keys)[N]) {
+    const K flip = order.sign ^ order.reverse;
+    if (!order.negative_flip) {
+#pragma unroll
+        for (auto &key : keys) key = (key ^ flip) & order.compared;
+        return;
+    }
+#pragma unroll
+    for (auto &key : keys) {
+        if constexpr (sizeof(K) == 4) {
+            // The sum makes -0 into +0, and every NaN into the one positive NaN.
+            const i32 folded = __float_as_int(__fadd_rn(__uint_as_float(key), 0));
+            key = folded ^ (folded >> 31 & INT32_MAX) ^ flip;
+        } else {
+            constexpr K GREATEST = K(~K(0)) / 2;
+            const K magnitude = key & GREATEST;
+            const K rising = magnitude > order.infinity ? GREATEST : key > GREATEST ? K(-magnitude) : magnitude;
+            key = rising ^ flip;
+        }
+    }
+}
+
+template <class K> __device__ Rank<K> rank_of(const KeyOrder<K> &order, K key) {
+    Rank<K> one[] = {key};
+    to_ranks(order, one);
+    return one[0];
+}
+
+// A key's rank, and a tag that rises with its position. below() gives -1 if it is below the other, and else 0.
 template <class R> struct Entry;
 
 template <> struct alignas(8) Entry<u32> {
@@ -105,8 +134,12 @@ template <> struct alignas(8) Entry<u32> {
 
     __device__ static Entry of(u32 rank, u32 tag) { return {tag, rank}; }
     __device__ u32 rank() const { return word; }
-    __device__ bool operator<(Entry other) const {
-        return (u64(word) << 32 | tag) < (u64(other.word) << 32 | other.tag);
+    __device__ i32 below(Entry other) const {
+        i32 borrow;
+        asm("{.reg .u32 t; sub.cc.u32 t, %1, %2; subc.cc.u32 t, %3, %4; subc.u32 %0, 0, 0;}"
+            : "=r"(borrow)
+            : "r"(tag), "r"(other.tag), "r"(word), "r"(other.word));
+        return borrow;
     }
 };
 
@@ -115,8 +148,13 @@ template <> struct Entry<u64> {
 
     __device__ static Entry of(u64 rank, u32 tag) { return {tag, u32(rank), u32(rank >> 32)}; }
     __device__ u64 rank() const { return u64(high) << 32 | low; }
-    __device__ __uint128_t whole() const { return __uint128_t(high) << 64 | (u64(low) << 32 | tag); }
-    __device__ bool operator<(Entry other) const { return whole() < other.whole(); }
+    __device__ i32 below(Entry other) const {
+        i32 borrow;
+        asm("{.reg .u32 t; sub.cc.u32 t, %1, %2; subc.cc.u32 t, %3, %4; subc.cc.u32 t, %5, %6; subc.u32 %0, 0, 0;}"
+            : "=r"(borrow)
+            : "r"(tag), "r"(other.tag), "r"(low), "r"(other.low), "r"(high), "r"(other.high));
+        return borrow;
+    }
 };
 
 // ---- Tiles ----
@@ -125,30 +163,66 @@ template <> struct Entry<u64> {
 template <class K> struct Tile {
     K *keys;
     void *values;
+};
 
-    // Starts to copy item i to place p. Positions count from `origin`.
-    template <class V> __device__ void fetch(u32 p, Arrays<K> from, u32 i, u32 origin) const {
+// Copies to a tile from the arrays' items that start at `first`. With POSITIONS the values are made, not read.
+template <class K, class V, bool POSITIONS = false> class Reader {
+public:
+    __device__ Reader(Tile<K> tile, Arrays<K> from, u32 first, u32 first_position = 0)
+        : tile(tile), keys(from.keys + first),
+          values(POSITIONS ? nullptr : static_cast<const V *>(from.values) + first),
+          first_position(first_position) {}
+
+    // Starts to copy item i to place p.
+    __device__ void fetch(u32 p, size_t i) const {
         if constexpr (sizeof(K) >= 4)
-            copy_async<sizeof(K)>(keys + p, from.keys + i);
+            copy_async<sizeof(K)>(tile.keys + p, keys + i);
         else
-            keys[p] = from.keys[i];
-        fetch_value<V>(p, from, i, origin);
+            tile.keys[p] = keys[i];
+        if constexpr (POSITIONS)
+            static_cast<V *>(tile.values)[p] = first_position + u32(i);
+        else if constexpr (IS_VALUE<V>)
+            copy_async<sizeof(V)>(static_cast<V *>(tile.values) + p, values + i);
     }
 
-    template <class V> __device__ void fetch_value(u32 p, Arrays<K> from, u32 i, u32 origin) const {
-        if constexpr (IS_VALUE<V>) {
-            V *const place = static_cast<V *>(values) + p;
-            if (from.values)
-                copy_async<sizeof(V)>(place, static_cast<const V *>(from.values) + i);
-            else
-                *place = i - origin;
-        }
+private:
+    const Tile<K> tile;
+    const K *const keys;
+    const V *const values;
+    const u32 first_position;
+};
+
+// Calls visit(reader_at), where reader_at(first, first_position) gives the Reader that suits the arrays.
+template <class K, class Visit>
+__device__ __forceinline__ void with_reader(Tile<K> tile, Arrays<K> from, u32 value_bytes, Visit visit) {
+    with_value_type(value_bytes, [&](auto value) {
+        using V = decltype(value);
+        if (IS_VALUE<V> && !from.values)
+            visit([&](u32 first, u32 position) { return Reader<K, V, IS_VALUE<V>>(tile, from, first, position); });
+        else
+            visit([&](u32 first, u32) { return Reader<K, V>(tile, from, first); });
+    });
+}
+
+// Copies from a tile to the arrays' items that start at `first`.
+template <class K, class V> class Writer {
+public:
+    __device__ Writer(Tile<K> tile, Arrays<K> to, u32 first)
+        : tile(tile), wants_keys(!IS_VALUE<V> || to.keys), keys(to.keys + first),
+          values(static_cast<V *>(to.values) + first) {}
+
+    __device__ void store(u32 p, size_t i, bool wanted = true) const {
+        const K key = tile.keys[p];
+        if constexpr (IS_VALUE<V>)
+            if (const V value = static_cast<const V *>(tile.values)[p]; wanted) values[i] = value;
+        if (wanted && wants_keys) keys[i] = key;
     }
 
-    template <class V> __device__ void store(u32 p, Arrays<K> to, u32 i) const {
-        if (to.keys) to.keys[i] = keys[p];
-        if constexpr (IS_VALUE<V>) static_cast<V *>(to.values)[i] = static_cast<const V *>(values)[p];
-    }
+private:
+    const Tile<K> tile;
+    const bool wants_keys;
+    K *const keys;
+    V *const values;
 };
 
 __device__ inline void await_fetches() {

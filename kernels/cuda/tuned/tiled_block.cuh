@@ -5,7 +5,29 @@
 
 namespace hipc::tiled {
 
-// Where a block's sample number s of `samples` lies among `items`: at random within its own stretch of them.
+// Each warp has one stretch of a tile, in rows of an item to a lane. Warps past the tile's end have nothing to do.
+constexpr u32 WARP_ITEMS = TILE_ROWS * WARP;
+
+__device__ inline u32 own_place(u32 row) { return warp_id() * WARP_ITEMS + lane_id() + row * WARP; }
+__device__ inline bool warp_has_items(u32 count) { return warp_id() * WARP_ITEMS < count; }
+
+// Calls visit(row, place) for this thread's places, also those past the tile's end.
+template <class Visit> __device__ __forceinline__ void for_own_places(Visit visit) {
+#pragma unroll
+    for (u32 row = 0; row < TILE_ROWS; row++) visit(row, own_place(row));
+}
+
+// The shuffle's own predicate saves a test at each step.
+__device__ inline u32 warp_running_sum(u32 sum) {
+#pragma unroll
+    for (u32 by = 1; by < WARP; by *= 2)
+        asm volatile("{.reg .u32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, 0, -1; @p add.u32 %0, %0, t;}"
+                     : "+r"(sum)
+                     : "r"(by));
+    return sum;
+}
+
+// Where sample number s of `samples` lies among `items`: at random within its own stretch of them.
 __device__ inline u32 sample_position(u32 s, u32 samples, u32 items, u32 seed) {
     u32 hash = (s + seed) * 0x9e3779b1u;
     hash = (hash ^ hash >> 15) * 0x85ebca6bu;
@@ -16,14 +38,6 @@ __device__ inline u32 sample_position(u32 s, u32 samples, u32 items, u32 seed) {
 
 // A seed that no input can be made to defeat. It changes how long a sort takes, and never its result.
 __device__ inline u32 unforeseeable_seed() { return u32(clock64()); }
-
-// How many of the entries are below one. A whole warp counts, and every lane gets the result.
-template <class R> __device__ u32 warp_count_below(const Entry<R> *entries, u32 count, Entry<R> entry) {
-    u32 below = 0;
-#pragma unroll 4
-    for (u32 i = lane_id(); i < count; i += WARP) below += entries[i] < entry;
-    return warp_reduce(below, Plus());
-}
 
 // Splitters in breadth-first order from node 1, so that a search's first steps meet no bank conflicts.
 // Bucket b holds the entries above splitter b - 1, up to and including splitter b.
@@ -40,16 +54,22 @@ template <class R> struct SplitterTree {
         if (b + 1 < leaves()) splitter(b) = b + 1 < buckets ? splitters[b] : Entry<R>::of(~R(0), ~0u);
     }
 
-    // `on_step` hears each bit of the bucket's number.
-    template <class OnStep> __device__ u32 bucket(Entry<R> entry, OnStep on_step) const {
-        u32 node = 1;
+    // Finds the buckets of this thread's items, whose tags are their places plus `first_tag`.
+    // on_step(row, turn) hears each bit of a bucket's number, as 0 or -1.
+    template <class OnStep>
+    __device__ __forceinline__ void search(const R (&ranks)[TILE_ROWS], u32 first_tag, u32 (&buckets)[TILE_ROWS],
+                                           OnStep on_step) const {
+        for_own_places([&](u32 row, u32) { buckets[row] = 1; });
 #pragma unroll 1
         for (u32 level = 0; level < levels; level++) {
-            const bool above = nodes[node] < entry;
-            on_step(above);
-            node = 2 * node + above;
+            i32 turns[TILE_ROWS];
+            for_own_places([&](u32 row, u32 p) {
+                turns[row] = nodes[buckets[row]].below(Entry<R>::of(ranks[row], first_tag + p));
+                buckets[row] = 2 * buckets[row] - turns[row];
+            });
+            for_own_places([&](u32 row, u32) { on_step(row, turns[row]); });
         }
-        return node - leaves();
+        for_own_places([&](u32 row, u32) { buckets[row] -= leaves(); });
     }
 };
 
@@ -63,11 +83,11 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     static_assert(BUCKETS < THREADS && BINS >> block_tuning::INTERVAL_LOG <= BUCKETS);
 
     struct alignas(16) Fixed {
-        u16 bins[BINS + 8]; // for a sort; grouping keeps the tile's new order here
-        u64 warp_totals[WARPS];
-        R warp_lows[WARPS], warp_highs[WARPS];
+        u16 bins[BINS]; // for a sort; grouping keeps the tile's new order here
+        u32 warp_totals[WARP];
+        R warp_lows[WARP], warp_highs[WARP];
         Entry<R> nodes[BUCKETS];
-        u32 shared_word, notes[4];
+        u32 shared_word, tickets[2], notes[WARP];
     };
 
     Fixed &fixed;
@@ -84,10 +104,24 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     }
 
     __device__ Entry<R> *entries() const { return reinterpret_cast<Entry<R> *>(work); }
-    __device__ R rank(u32 p) const { return order.rank(tile.keys[p]); }
+    __device__ R rank(u32 p) const { return rank_of(order, tile.keys[p]); }
 
-    template <class T> __device__ Prefix<T> scan(T value) const {
-        return block_exclusive(value, reinterpret_cast<T *>(fixed.warp_totals));
+    // Places past the tile's end give any rank.
+    __device__ __forceinline__ void load_own_ranks(R (&ranks)[TILE_ROWS]) const {
+        for_own_places([&](u32 row, u32 p) { ranks[row] = tile.keys[p]; });
+        to_ranks(order, ranks);
+    }
+
+    // As block_exclusive(), but only warps among the first `threads` threads count, and the others do little.
+    __device__ Prefix<u32> scan(u32 value, u32 threads) const {
+        u32 through = 0;
+        if (warp_id() * WARP < threads) {
+            through = warp_running_sum(value);
+            if (lane_id() == WARP - 1) fixed.warp_totals[warp_id()] = through;
+        }
+        __syncthreads();
+        const u32 total = lane_id() * WARP < threads ? fixed.warp_totals[lane_id()] : 0;
+        return {warp_sum(lane_id() < warp_id() ? total : 0) + through - value, warp_sum(total)};
     }
 
     // Gives all threads one thread's word. Another barrier must come before the next call.
@@ -99,15 +133,21 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
 
     // Starts to fill the tile. Positions count from `origin`.
     __device__ __forceinline__ void fetch(Arrays<K> from, Span items, u32 origin) const {
-        with_value_type(value_bytes, [&](auto value) {
+        with_reader(tile, from, value_bytes, [&](auto reader_at) {
+            const auto reader = reader_at(items.begin, items.begin - origin);
 #pragma unroll 1
-            for (u32 p = threadIdx.x; p < items.length; p += THREADS)
-                tile.template fetch<decltype(value)>(p, from, items.begin + p, origin);
+            for (u32 p = threadIdx.x; p < items.length; p += THREADS) reader.fetch(p, p);
         });
     }
 
+    // Calls visit(writer) with the Writer to the arrays' items from `first` on.
+    template <class Visit> __device__ __forceinline__ void with_writer(Arrays<K> to, u32 first, Visit visit) const {
+        with_value_type(value_bytes, [&](auto value) { visit(Writer<K, decltype(value)>(tile, to, first)); });
+    }
+
     __host__ __device__ static u32 work_bytes(u32 capacity) {
-        return greater<u32>(capacity * sizeof(Entry<R>), (WARPS + 1) * BUCKETS * sizeof(u16));
+        return greater<u32>((capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>),
+                            (WARPS + 1) * BUCKETS * sizeof(u16));
     }
 
     static size_t shared_bytes(u32 capacity, u32 value_bytes) {
@@ -116,7 +156,7 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
 
     static u32 capacity_within(size_t bytes, u32 value_bytes) {
         u32 capacity = BINS;
-        while (capacity && shared_bytes(capacity, value_bytes) > bytes) capacity -= 256;
+        while (capacity && shared_bytes(capacity, value_bytes) > bytes) capacity -= WARP_ITEMS;
         return capacity;
     }
 };

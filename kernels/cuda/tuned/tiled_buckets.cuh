@@ -9,10 +9,9 @@ namespace hipc::tiled {
 // Items that are grouped tile by tile. A row of the table has each bucket's start in its tile, and the tile's end.
 struct Groups {
     Span items;
-    u32 tile_items, buckets;
+    u32 tile_items, tiles, buckets;
     u16 *table;
 
-    __device__ u32 tiles() const { return divide_up(items.length, tile_items); }
     __device__ u16 *row(u32 tile) const { return table + tile * (buckets + 1); }
     __device__ Span tile(u32 tile) const {
         return {items.begin + tile * tile_items, lesser(tile_items, items.length - tile * tile_items)};
@@ -26,26 +25,26 @@ template <class Block> class TileGrouping {
 public:
     // The tile and the tree must be in place, behind a barrier. The splitters' tags are indices into the arrays.
     __device__ __forceinline__ TileGrouping(const Block &block, SplitterTree<R> tree, Span items)
-        : block(block), tree(tree), items(items), rows(divide_up(items.length, Block::THREADS)) {
-        count_in_warp();
+        : block(block), tree(tree), items(items) {
+        if (warp_has_items(items.length)) count_in_warp();
         __syncthreads();
     }
 
     // Writes the table's row. Thread b gets the size of bucket b.
-    __device__ __forceinline__ u32 place_groups(u16 *table_row, u32 buckets) const {
+    __device__ __forceinline__ u32 place_groups(u16 *table_row, u32 bucket_count) const {
         const u32 b = threadIdx.x;
         u32 size = 0;
-        if (b < buckets) {
-#pragma unroll
-            for (u32 warp = 0; warp < Block::WARPS; warp++) {
+        if (b < bucket_count) {
+#pragma unroll 4
+            for (u32 warp = 0; warp < divide_up(items.length, WARP_ITEMS); warp++) {
                 const u32 in_warp = counters(warp)[b];
                 counters(warp)[b] = u16(size);
                 size += in_warp;
             }
         }
-        const u16 start = u16(block.scan(size).before);
-        if (b < buckets) counters(Block::WARPS)[b] = start;
-        if (b <= buckets) table_row[b] = start;
+        const u16 start = u16(block.scan(size, bucket_count + 1).before);
+        if (b < bucket_count) counters(Block::WARPS)[b] = start;
+        if (b <= bucket_count) table_row[b] = start;
         __syncthreads();
         return size;
     }
@@ -53,16 +52,19 @@ public:
     // Ends with a barrier.
     __device__ __forceinline__ void store(Arrays<typename Block::K> to) {
         u16 *const order = block.fixed.bins;
-        for_own_items([&](u32 row, u32 p) {
-            if (p >= items.length) return;
-            const u32 b = seats[row] >> 16;
-            order[counters(Block::WARPS)[b] + counters(warp_id())[b] + (seats[row] & 0xffff)] = u16(p);
-        });
+        if (warp_has_items(items.length)) {
+            for_own_places([&](u32 row, u32) {
+                numbers[row] += counters(Block::WARPS)[buckets[row]] + counters(warp_id())[buckets[row]];
+            });
+            for_own_places([&](u32 row, u32 p) {
+                if (p < items.length) order[numbers[row]] = u16(p);
+            });
+        }
         __syncthreads();
-        with_value_type(block.value_bytes, [&](auto value) {
+        block.with_writer(to, items.begin, [&](auto writer) {
 #pragma unroll 2
             for (u32 place = threadIdx.x; place < items.length; place += Block::THREADS)
-                block.tile.template store<decltype(value)>(order[place], to, items.begin + place);
+                writer.store(order[place], place);
         });
         __syncthreads();
     }
@@ -71,37 +73,30 @@ private:
     const Block &block;
     const SplitterTree<R> tree;
     const Span items;
-    const u32 rows;
-    u32 seats[TILE_ROWS] = {}; // the bucket, and below it how many of the warp's items came to that bucket before
+
+    u32 buckets[TILE_ROWS] = {};
+    u32 numbers[TILE_ROWS] = {}; // how many of the warp's items came to that bucket before
 
     // A row for each warp, and a last one for the groups' starts.
     __device__ u16 *counters(u32 warp) const { return reinterpret_cast<u16 *>(block.work) + warp * Block::BUCKETS; }
 
-    // Each warp has one stretch of the tile. All its lanes are called, also those past the end.
-    template <class Visit> __device__ __forceinline__ void for_own_items(Visit visit) {
-#pragma unroll
-        for (u32 row = 0; row < TILE_ROWS; row++)
-            if (row < rows) visit(row, (warp_id() * rows + row) * WARP + lane_id());
-    }
-
     // Lanes that take the same turns through the tree share a bucket, so votes on the way down find them.
+
     __device__ __forceinline__ void count_in_warp() {
         u16 *const counted = counters(warp_id());
 #pragma unroll 1
-        for (u32 b = lane_id(); b < tree.leaves(); b += WARP) counted[b] = 0;
-        for_own_items([&](u32 row, u32 p) {
-            const bool exists = p < items.length;
-            LaneMask peers = ballot(exists);
-            const Entry<R> entry = Entry<R>::of(block.rank(exists ? p : 0), items.begin + p);
-            const u32 b = tree.bucket(entry, [&](bool above) {
-                const LaneMask votes = ballot(above);
-                peers &= above ? votes : ~votes;
-            });
+        for (u32 v = lane_id(); 8 * v < tree.leaves(); v += WARP)
+            reinterpret_cast<uint4 *>(counted)[v] = {0, 0, 0, 0};
+        R ranks[TILE_ROWS];
+        LaneMask peers[TILE_ROWS];
+        block.load_own_ranks(ranks);
+        for_own_places([&](u32 row, u32 p) { peers[row] = ballot(p < items.length); });
+        tree.search(ranks, items.begin, buckets, [&](u32 row, i32 turn) { peers[row] &= ~(ballot(turn) ^ turn); });
+        for_own_places([&](u32 row, u32) {
             sync_warp();
-            const u32 number = counted[b] + count_ones(peers & lanes_below());
+            numbers[row] = counted[buckets[row]] + count_ones(peers[row] & lanes_below());
             sync_warp();
-            if (peers >> lane_id() == 1) counted[b] = u16(number + 1);
-            seats[row] = b << 16 | number;
+            if (peers[row] >> lane_id() == 1) counted[buckets[row]] = u16(numbers[row] + 1);
         });
     }
 };
@@ -115,44 +110,51 @@ public:
     // Ends with a barrier. The pieces last until the block's work space is next used.
     __device__ __forceinline__ Pieces(const Block &block, const Groups &groups, u32 first, u32 end,
                                       u32 first_tile = 0)
-        : block(block), steps(log2_up(lesser(groups.tiles() - first_tile, Block::THREADS))) {
+        : block(block), first_item(groups.items.begin), tiles(lesser(groups.tiles - first_tile, Block::THREADS)) {
         const u32 tile = first_tile + threadIdx.x;
         u32 start = 0, length = 0;
-        if (tile < groups.tiles()) {
+        if (tile < groups.tiles) {
             start = groups.row(tile)[first];
             length = groups.row(tile)[end] - start;
         }
-        const Prefix<u64> sums = block.scan(u64(start) << 32 | length);
-        items = u32(sums.total);
-        items_before = u32(sums.total >> 32);
-        starts()[threadIdx.x] = u32(sums.before);
-        shifts()[threadIdx.x] = groups.tile(tile).begin + start - u32(sums.before);
+        block.fixed.notes[warp_id()] = warp_sum(start);
+        const Prefix<u32> lengths = block.scan(length, tiles);
+        items = lengths.total;
+        items_before = warp_sum(lane_id() < Block::WARPS ? block.fixed.notes[lane_id()] : 0);
+        starts()[threadIdx.x] = lengths.before;
+        shifts()[threadIdx.x] = tile * groups.tile_items + start - lengths.before;
         __syncthreads();
     }
 
-    // Starts to fill the tile with some of the pieces' items. A thread fetches the places equal to it modulo
-    // THREADS.
+    // Starts to fill the tile with some of the pieces' items. Each thread fetches its own places.
     __device__ __forceinline__ void fetch(Arrays<typename Block::K> from, Span wanted) const {
+        if (!warp_has_items(wanted.length)) return;
+        u32 sources[TILE_ROWS];
+        locate(wanted.begin, sources);
         with_value_type(block.value_bytes, [&](auto value) {
-#pragma unroll 1
-            for (u32 p = threadIdx.x; p < wanted.length; p += Block::THREADS)
-                block.tile.template fetch<decltype(value)>(p, from, source(wanted.begin + p), 0);
+            const Reader<typename Block::K, decltype(value)> reader(block.tile, from, first_item);
+            for_own_places([&](u32 row, u32 p) {
+                if (p < wanted.length) reader.fetch(p, sources[row]);
+            });
         });
     }
 
 private:
     const Block &block;
-    const u32 steps;
+    const u32 first_item, tiles;
 
     __device__ u32 *starts() const { return reinterpret_cast<u32 *>(block.work); }
     __device__ u32 *shifts() const { return starts() + Block::THREADS; }
 
-    __device__ u32 source(u32 item) const {
-        u32 piece = 0;
+    __device__ __forceinline__ void locate(u32 skipped, u32 (&sources)[TILE_ROWS]) const {
+        const u32 *found[TILE_ROWS];
+        for_own_places([&](u32 row, u32) { found[row] = starts(); });
 #pragma unroll 1
-        for (u32 step = 1u << steps >> 1; step; step /= 2)
-            if (starts()[piece + step] <= item) piece += step;
-        return item + shifts()[piece];
+        for (u32 step = 1u << log2_up(tiles) >> 1; step; step /= 2)
+            for_own_places([&](u32 row, u32 p) {
+                if (found[row][step] <= skipped + p) found[row] += step;
+            });
+        for_own_places([&](u32 row, u32 p) { sources[row] = skipped + p + found[row][shifts() - starts()]; });
     }
 };
 

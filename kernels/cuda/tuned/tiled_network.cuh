@@ -28,7 +28,7 @@ struct WideItem {
     __device__ static WideItem of(u64 rank, u32 p) { return {Entry<u64>::of(rank, p)}; }
     __device__ u32 position() const { return entry.tag; }
     __device__ void invert(i32 flip) { entry = {entry.tag ^ flip, entry.low ^ flip, entry.high ^ flip}; }
-    __device__ bool operator<(WideItem other) const { return entry < other.entry; }
+    __device__ bool operator<(WideItem other) const { return entry.below(other.entry); }
 };
 
 // For 32-bit ranks, as an integer just past 2^52: that puts the otherwise idle FP64 units to work.
@@ -65,7 +65,7 @@ public:
     // Shared memory for passing items between threads.
     using Exchange = Item[TILE + TILE / ITEMS];
 
-    // Before the sort, item j of thread t is the tile's t * ITEMS + j. After it, it is j * THREADS + t.
+    // Before the sort, each thread has ITEMS neighbours. After it, each warp has ITEMS rows of an item to a lane.
     Item items[ITEMS];
 
     __device__ Network(Item *exchange, u32 log) : exchange(exchange), run(1u << log) {}
@@ -84,7 +84,7 @@ public:
             merge_across_threads(size);
             merge_in_thread(ITEMS, 1, 1);
         }
-        regroup<0, 7>();
+        regroup<0, 5>();
     }
 
 private:

@@ -9,21 +9,23 @@ namespace hipc::tiled {
 constexpr u32 TILE_ROWS = 8;
 
 namespace block_tuning {
-constexpr u32 CROWDED_BIN = 32; // a fuller bin makes the block lay its bins out by a sample
-constexpr u32 INTERVAL_LOG = 5; // 32 bins, and about as many items, lie between two of those samples
+constexpr u32 CROWDED_BIN = 32;     // a fuller bin makes the block lay its bins out by a sample
+constexpr u32 INTERVAL_LOG = 5;     // 32 bins, and about as many items, lie between two of those samples
+constexpr u32 COMPARED_AT_ONCE = 4; // items of a bin
 } // namespace block_tuning
 
 namespace small_tuning {
 constexpr u32 THREADS = 1024;
 constexpr u32 LEVELS = 9;            // at most 512 buckets
-constexpr u32 BLOCK_ITEMS = 512;     // the least that a block of the grid gets
+constexpr u32 BLOCK_ITEMS = 1024;    // the least that a block of the grid gets
 constexpr u32 BUCKETS_PER_BLOCK = 2; // at least, so that the blocks' shares come out even
+constexpr u32 MOST_OVERSAMPLING = 8;
 // Samples for each bucket, by how many mean buckets a tile holds. A bucket's size follows a gamma distribution, and
 // each row leaves it a chance below 2 in 100,000 to outgrow the tile.
 constexpr struct {
     float room;
     u32 samples;
-} OVERSAMPLING[] = {{8, 2}, {5.4f, 3}, {4.6f, 4}, {4, 5}, {3.7f, 6}, {3.2f, 8}};
+} OVERSAMPLING[] = {{8, 2}, {5.4f, 3}, {4.6f, 4}, {4, 5}, {3.7f, 6}, {3.2f, MOST_OVERSAMPLING}};
 // CUB takes a pass for every 8 bits, and wins with few of them.
 constexpr i64 most_items(int key_bits) { return key_bits > 16 ? INT32_MAX : key_bits > 8 ? 1 << 18 : 1 << 12; }
 } // namespace small_tuning
@@ -34,7 +36,7 @@ constexpr u32 LANE_ROUNDS = 4; // loads in flight for each lane
 
 constexpr u32 NETWORK_LEAST_LOG = 6, NETWORK_MOST_LOG = 11;
 constexpr u32 NETWORK_SHUFFLED = 64; // merges up to this size cross lanes by shuffles
-__host__ __device__ constexpr u32 network_log(size_t key_bytes) { return key_bytes == 8 ? 10 : 11; }
+__host__ __device__ constexpr u32 network_log(size_t key_bytes) { return key_bytes == 8 ? 9 : 10; }
 constexpr u32 network_blocks(size_t key_bytes) { return key_bytes == 8 ? 4 : 6; }
 constexpr bool has_fast_doubles(i32 capability) {
     return capability == 80 || capability == 90 || capability == 100;
@@ -54,7 +56,7 @@ namespace counting_tuning {
 constexpr u32 THREADS = 1024;
 constexpr u32 LOADS = 4;              // of 16 bytes, in flight for each thread
 constexpr i64 BLOCK_BYTES = 16 << 10; // the least that a block gets
-constexpr i64 least_items(size_t key_bytes) { return key_bytes == 1 ? (1 << 12) + 1 : 1 << 17; }
+constexpr i64 least_items(size_t key_bytes) { return key_bytes == 1 ? (1 << 12) + 1 : (1 << 18) + 1; }
 } // namespace counting_tuning
 
 } // namespace hipc::tiled
