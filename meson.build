@@ -33,23 +33,28 @@ subdir('tests')
 subdir('bench')
 
 install_headers('include/hipc.h')
+install_data('src/fortran/hipc.f90', install_dir: get_option('includedir') / 'hipc')
+install_man('docs/man/hipc-info.1', 'docs/man/libhipc.3')
 
-# The prefix is relative to the file, so that an install can be moved.
-pkgconfig_dir = get_option('libdir') / 'pkgconfig'
-way_up = []
-foreach _ : pkgconfig_dir.split('/')
-  way_up += '..'
+# Outside /usr the paths are relative to the files that hold them, so that an install can be moved.
+libdir = get_option('libdir')
+movable = get_option('prefix') != '/usr' and not fs.is_absolute(libdir)
+up_from_libdir = '.'
+foreach _ : libdir.split('/')
+  up_from_libdir = up_from_libdir == '.' ? '..' : up_from_libdir / '..'
 endforeach
-configure_file(
-  input: 'hipc.pc.in',
-  output: 'hipc.pc',
-  install_dir: pkgconfig_dir,
-  configuration: {
-    'prefix': pkgconfig_dir.startswith('/') ? get_option('prefix') : '${pcfiledir}' / '/'.join(way_up),
-    'libdir': '${prefix}' / get_option('libdir'),
-    'includedir': '${prefix}' / get_option('includedir'),
+configure_file(input: 'hipc.pc.in', output: 'hipc.pc', install_dir: libdir / 'pkgconfig', configuration: {
+  'prefix': movable ? '${pcfiledir}/..' / up_from_libdir : get_option('prefix'),
+  'libdir': '${prefix}' / libdir,
+  'includedir': '${prefix}' / get_option('includedir'),
+  'version': meson.project_version(),
+})
+foreach name : ['hipc-config.cmake', 'hipc-config-version.cmake']
+  configure_file(input: 'src' / name + '.in', output: name, install_dir: libdir / 'cmake/hipc', configuration: {
+    'includedir': (movable ? '${_hipc_libdir}' / up_from_libdir : get_option('prefix')) / get_option('includedir'),
     'version': meson.project_version(),
   })
+endforeach
 
 summary({
   'CUDA': nvcc.found() ? 'sm_' + ', sm_'.join(cuda_archs) : false,

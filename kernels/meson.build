@@ -37,6 +37,8 @@ portable_sources = files(
   'gpu/adjacent.cu',
   'gpu/gather.cu',
   'gpu/gather_values.cu',
+  'gpu/histogram.cu',
+  'gpu/histogram_split.cu',
   'gpu/merge_sort.cu',
   'gpu/merge_sort_merge.cu',
   'gpu/module.cu',

@@ -55,5 +55,5 @@ subdir('hipc')
 hipc_info = executable('hipc-info', 'tools/hipc-info.c',
   dependencies: hipc_dep,
   implicit_include_directories: false,
-  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+  install_rpath: get_option('prefix') == '/usr' ? '' : '$ORIGIN/..' / get_option('libdir'),
   install: not get_option('python'))

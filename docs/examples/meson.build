@@ -16,3 +16,10 @@ examples = [
 foreach name : examples
   test('example ' + name, executable(name, name + '.c', dependencies: [hipc_dep, libm]), depends: modules, suite: 'examples')
 endforeach
+
+# These are tried against an install, by .ci/packages; they stand here for the linters.
+executable('dlopen-sort', 'dlopen/sort.c', include_directories: public_include, dependencies: libdl, build_by_default: false)
+mpi = dependency('ompi-c', required: false, include_type: 'system')
+if mpi.found()
+  executable('distributed_sort', 'mpi/distributed_sort.c', dependencies: [hipc_dep, mpi], build_by_default: false)
+endif

@@ -8,14 +8,13 @@ if nvcc.found()
   endif
 endif
 
-cuda_archs = get_option('nvidia_archs')
 if not nvcc.found()
   subdir_done()
 endif
 
-if cuda_archs.length() == 0
-  cuda_archs = run_command('default_archs.sh', meson.global_build_root(), check: true).stdout().split()
-endif
+default_archs = get_option('python') ? 'native' : '80,90,100,120'
+cuda_archs = run_command('archs.sh', meson.global_build_root(), ','.join(get_option('nvidia_archs')), default_archs,
+  check: true).stdout().split()
 
 # What the benchmark needs too.
 nvcc_args = ['-O3', '--compress-mode=size', '-DCCCL_DISABLE_NVTX', '-Xcompiler=' + ','.join(gpu_warnings)]
@@ -42,6 +41,7 @@ cuda_sources = files(
   'shim.cu',
   'tuned/radix_sort.cu',
   'tuned/radix_sort_counting.cu',
+  'tuned/radix_sort_large.cu',
   'tuned/radix_sort_segmented.cu',
   'tuned/radix_sort_segmented_long.cu',
   'tuned/radix_sort_segmented_medium.cu',

@@ -7,14 +7,24 @@ endif
 # Where it finds nvcc and no AMD GPU, hipcc would otherwise compile for NVIDIA.
 hipcc_env = {'HIP_PLATFORM': 'amd'}
 
-if hip_archs.length() == 0
+# Preprocessing shows whether hipcc knows a target and finds the headers.
+probe = ['-x', 'hip', '-std=c++17', '-E', '-include', 'rocprim/config.hpp', '/dev/null', '-o', '-']
+
+if hip_archs == ['native'] or (hip_archs == [] and get_option('python'))
+  hip_archs = []
   enumerator = find_program('rocm_agent_enumerator', dirs: '/opt/rocm/bin', required: false)
   if enumerator.found() and fs.exists('/dev/kfd')
     foreach arch : run_command(enumerator, check: false).stdout().split()
       hip_archs += arch == 'gfx000' or arch in hip_archs ? [] : [arch]
     endforeach
   endif
-  hip_archs += hip_archs.length() == 0 ? ['gfx90a'] : []
+endif
+if hip_archs == []
+  hip_archs = ['gfx90a', 'gfx1030']
+  foreach arch : ['gfx942', 'gfx950', 'gfx1100', 'gfx1101', 'gfx1200', 'gfx1201']
+    known = run_command(hipcc, '--offload-arch=' + arch, probe, env: hipcc_env, capture: false, check: false)
+    hip_archs += known.returncode() == 0 ? [arch] : []
+  endforeach
 endif
 
 offload_args = []
@@ -24,8 +34,7 @@ foreach arch : hip_archs
   built += arch.split(':')[0] + ','
 endforeach
 
-rocprim = run_command(hipcc, offload_args[0], '-x', 'hip', '-std=c++17', '-E', '-include', 'rocprim/rocprim_version.hpp',
-  '/dev/null', '-o', '/dev/null', env: hipcc_env, check: false)
+rocprim = run_command(hipcc, offload_args[0], probe, env: hipcc_env, capture: false, check: false)
 if not wants_hip.require(rocprim.returncode() == 0,
     error_message: 'hipcc cannot find rocPRIM or the HIP runtime\'s headers:\n' + rocprim.stderr()).allowed()
   message('No HIP module: hipcc cannot find rocPRIM or the HIP runtime\'s headers')
