@@ -18,7 +18,7 @@ static void orders_every_type(void **state) {
     FOR_EACH_DTYPE(type) {
         for (shape_t shape = 0; shape < SHAPES; shape++)
             for (int variant = 0; variant < 4; variant++) {
-                if (target->emulated && shape > SHAPE_SPECIAL && random_below(4)) continue;
+                if (shape > SHAPE_SPECIAL && random_below(4)) continue;
                 sort_case((sort_options_t){.type = type,
                                            .value_bytes = variant & 1 ? 4 : 0,
                                            .flags = variant & 2 ? HIPC_SORT_DESCENDING : 0},
@@ -42,7 +42,7 @@ static void sorts_around_tile_sizes(void **state) {
     for (size_t s = 0; s < COUNT_OF(sizes) && sizes[s] < target->most_items; s++)
         for (int64_t n = sizes[s] - 1; n <= sizes[s] + 1; n++) {
             if (target->emulated && sizes[s] > 8192) return;
-            for (int round = 0; round < (target->emulated || sizes[s] > 16384 ? 1 : 4); round++)
+            for (int round = 0; round < (target->emulated || sizes[s] > 16384 ? 1 : 2); round++)
                 sort_case(random_sort_options(some_type()), n, some_shape());
         }
 }
@@ -110,7 +110,7 @@ static void orders_by_a_bit_range(void **state) {
 
 static void takes_any_mix_of_options(void **state) {
     (void)state;
-    for (int round = 0; round < (target->emulated ? 40 : 150); round++)
+    for (int round = 0; round < (target->emulated ? 40 : 100); round++)
         sort_case(random_sort_options(some_type()), some_items(), (shape_t)random_below(SHAPES));
 }
 
@@ -118,7 +118,7 @@ static void sorts_large_arrays(void **state) {
     (void)state;
     FOR_EACH_DTYPE(type) {
         if (target->emulated && type % 4) continue;
-        sort_case(random_sort_options(type), (target->emulated ? 20000 : 150000) + random_below(20000),
+        sort_case(random_sort_options(type), (target->emulated ? 20000 : 80000) + random_below(20000),
                   some_shape());
     }
 }

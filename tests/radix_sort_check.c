@@ -148,7 +148,7 @@ static sorted_t call_sort(const sort_options_t *options, const void *host_keys, 
 
 // Even an input that serves as scratch keeps the items that do not exist.
 static void expect_tail_kept(const array_t *array, size_t bytes, int64_t count, int64_t n, const char *name) {
-    if (!array->in || count == n) return;
+    if (!array->host || count == n) return;
     const void *tail = download((const char *)array->in + n * bytes, count - n, bytes);
     if (memcmp(tail, (const char *)array->host + n * bytes, (count - n) * bytes) != 0)
         case_fail("%s changed past the device_count", name);

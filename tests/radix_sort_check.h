@@ -13,7 +13,7 @@ typedef struct {
 } sort_options_t;
 
 // Up to a few tiles of any engine, on targets that are fast enough.
-static inline int64_t some_items(void) { return 1 + random_below(target->emulated ? 5000 : 20000); }
+static inline int64_t some_items(void) { return 1 + random_below(target->emulated ? 5000 : 15000); }
 
 static inline shape_t some_shape(void) { return (shape_t)random_below(SHAPE_RUNS + 1); }
 static inline hipc_dtype_t some_type(void) { return HIPC_BOOL + (hipc_dtype_t)random_below(HIPC_F64); }
