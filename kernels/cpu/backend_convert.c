@@ -39,8 +39,18 @@ ALWAYS_INLINE void store_bits(int32_t bytes, void *items, int64_t i, uint64_t bi
     }
 }
 
-// convert_item(), but for signed integers, whose own conversions the compiler vectorises better.
+// As a cast, which on x86 branches on the top bit. Each half is put in the fraction of a power of two.
+ALWAYS_INLINE double u64_to_double(uint64_t value) {
+    const double high = real_from_bits(bits_of_double(0x1p84) | value >> 32);
+    const double low = real_from_bits(bits_of_double(0x1p52) | (value & UINT32_MAX));
+    return (high - (0x1p84 + 0x1p52)) + low;
+}
+
+// convert_item(), in forms that the compiler vectorises.
 ALWAYS_INLINE uint64_t converted(hipc_dtype_t from, hipc_dtype_t to, uint64_t bits) {
+    if (from == HIPC_U32 && to == HIPC_F64)
+        return bits_of_double(real_from_bits(bits_of_double(0x1p52) | bits) - 0x1p52);
+    if (from == HIPC_U64 && to == HIPC_F64) return bits_of_double(u64_to_double(bits));
     if (!dtype_is_signed_integer(from) || to == HIPC_F16 || to == HIPC_BF16) return convert_item(from, to, bits);
     const int64_t value = from == HIPC_I8    ? (int8_t)bits // NOLINT(bugprone-signed-char-misuse,cert-str34-c)
                           : from == HIPC_I16 ? (int16_t)bits

@@ -101,17 +101,13 @@ static void fold_task(void *argument, task_t task) {
     round->totals[task.index] = fold_chunk(round->folder, round->begin + task.begin, round->begin + task.end);
 }
 
-void fold_chunks(const folder_t *folder, team_t team, span_t span, accumulator_t *totals) {
-    team_run(team, span.end - span.begin, CHUNK, fold_task, &(round_t){folder, span.begin, totals});
-}
-
 NEVER_INLINE accumulator_t fold_long_span(const folder_t *folder, team_t team, span_t span) {
     accumulator_t totals[MAX_ROUND];
     cascade_t cascade;
     cascade.count = 0;
     for (int64_t begin = span.begin; begin < span.end; begin += MAX_ROUND * CHUNK) {
         const int64_t count = lesser(MAX_ROUND * CHUNK, span.end - begin);
-        fold_chunks(folder, team_within(team, count), (span_t){begin, begin + count}, totals);
+        team_run(team_within(team, count), count, CHUNK, fold_task, &(round_t){folder, begin, totals});
         for (int64_t c = 0; c * CHUNK < count; c++) cascade_add(&cascade, folder->kernels, totals[c]);
     }
     return folder->kernels->combine(folder->initial, cascade_total(&cascade, folder->kernels));

@@ -73,6 +73,5 @@ typedef struct {
 void cascade_add(cascade_t *cascade, const fold_kernels_t *kernels, accumulator_t total);
 accumulator_t cascade_total(const cascade_t *cascade, const fold_kernels_t *kernels);
 
-// The totals of a span's chunks, of which there are at most MAX_ROUND.
+// A team takes at most this many chunks at a time, so that their totals fit on the stack.
 enum { MAX_ROUND = 1024 };
-void fold_chunks(const folder_t *folder, team_t team, span_t span, accumulator_t *totals);

@@ -1,8 +1,6 @@
 #include "backend_marks.h"
 
-#include "backend_move.h"
-
-#ifdef __SSE2__
+#ifdef __x86_64__
 #include <emmintrin.h>
 #endif
 
@@ -44,7 +42,7 @@ static void flag_passing(hipc_dtype_t type, const range_test_t *test, const void
 
 ALWAYS_INLINE uint64_t pack_word(const uint8_t *flags) {
     uint64_t word = 0;
-#ifdef __SSE2__
+#ifdef __x86_64__
     for (int32_t i = 0; i < WORD_BITS; i += 16) {
         const __m128i is_zero = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)(flags + i)), _mm_setzero_si128());
         word |= (uint64_t)(_mm_movemask_epi8(is_zero) ^ 0xFFFF) << i;
@@ -169,56 +167,4 @@ static void mark_by_rule_block(const marker_t *marker, int64_t begin, int64_t co
 
 void mark_by_rule(team_t team, const marks_t *marks, marks_rule_t rule, const marks_t *a, const marks_t *b) {
     mark(team, marks, (marker_t){.mark_block = mark_by_rule_block, .a = a, .b = b, .rule = rule});
-}
-
-// ---- Compacting ----
-
-// Walking the set bits costs one mispredicted branch for 64 items, and writes nothing past the last one.
-ALWAYS_INLINE void compact_items(size_t bytes, const uint64_t *words, span_t span, const void *in, char *out) {
-    for (int64_t begin = span.begin; begin < span.end; begin += WORD_BITS) {
-        const char *const items = item_at(in, bytes, begin);
-        uint64_t word = words[begin / WORD_BITS];
-        if (word == UINT64_MAX) {
-            memmove(out, items, WORD_BITS * bytes);
-            out += WORD_BITS * bytes;
-            continue;
-        }
-        for (; word; word &= word - 1, out += bytes) memmove(out, items + __builtin_ctzll(word) * bytes, bytes);
-    }
-}
-
-ALWAYS_INLINE void compact_positions(size_t bytes, const uint64_t *words, span_t span, char *out) {
-    for (int64_t begin = span.begin; begin < span.end; begin += WORD_BITS)
-        for (uint64_t word = words[begin / WORD_BITS]; word; word &= word - 1, out += bytes)
-            put_position(bytes, begin + __builtin_ctzll(word), out, 0);
-}
-
-VECTOR_KERNEL(compact_chunk, (const marks_t *marks, int64_t chunk, const void *in, void *out, size_t bytes),
-              (marks, chunk, in, out, bytes)) {
-    if (!out || marks->before[chunk + 1] == marks->before[chunk]) return;
-    const span_t span = {chunk * CHUNK, lesser((chunk + 1) * CHUNK, marks->count)};
-    out = item_at(out, bytes, marks->before[chunk]);
-    if (in) {
-        BY_WIDTH(compact_items, bytes, marks->words, span, in, out)
-    } else if (bytes == 4) {
-        compact_positions(4, marks->words, span, out);
-    } else {
-        compact_positions(8, marks->words, span, out);
-    }
-}
-
-typedef struct {
-    const marks_t *marks;
-    const void *in;
-    void *out;
-    size_t bytes;
-} compaction_t;
-
-static void compact_task(void *argument, task_t task) {
-    const compaction_t *const compaction = argument;
-    compact_chunk(compaction->marks, task.index, compaction->in, compaction->out, compaction->bytes);
-}
-
-void compact(team_t team, const marks_t *marks, const void *in, void *out, size_t bytes) {
-    if (out) team_run(team, marks->count, CHUNK, compact_task, &(compaction_t){marks, in, out, bytes});
 }

@@ -101,6 +101,14 @@ static void sort_rows(const sorter_t *sorter, team_t team, int32_t worker, const
     split_t split = {.sorter = sorter, .rows = rows, .team = team, .worker = worker, .to = other_side(rows)};
     split.stripe = grain_for(rows->count, team.threads);
 
+    const void *const sample = take_sample(sorter, worker, rows);
+    if (depth == 0 && has_common_keys(sorter, sample)) {
+        const unsorted_t rest = set_common_keys_aside(&split, sample);
+        sort_rows(sorter, team, worker, &rest, depth + 1);
+        fill_in_common_keys(&split);
+        return;
+    }
+
     const survey_t survey = survey_rows(&split);
     if (!survey.falls || (!survey.rises && (sorter->decodes || !survey.repeats))) {
         copy_ordered(sorter, team, rows, survey.falls);
@@ -116,7 +124,7 @@ static void sort_rows(const sorter_t *sorter, team_t team, int32_t worker, const
     }
 
     buckets_t *const buckets = &split_space(sorter, worker)->buckets[depth];
-    split.map = choose_cell_map(sorter, worker, rows, survey.range);
+    split.map = choose_cell_map(sorter->coder.code_bytes, sample, rows->count, survey.range);
     split.cells = CELLS;
     count_cells(&split);
     form_buckets(&split, buckets);

@@ -4,7 +4,7 @@
 #include "sort_parts.h"
 
 enum {
-    SAMPLES = 512,
+
     // The bits that a distance may have to convert to a float in a vector, and the cells for each doubling of it.
     DISTANCE_BITS_32 = 31,
     STEP_BITS_32 = CELL_BITS - 6,
@@ -61,8 +61,10 @@ void find_cells(const cell_map_t *map, size_t code_bytes, const void *codes, uin
         find_cells_64(*map, codes, cells, count);
 }
 
-// Sorted codes from places that follow the golden ratio, which no period in the data does.
-static void take_sample(const coder_t *coder, const unsorted_t *rows, void *sample, void *spare) {
+// The places follow the golden ratio, which no period in the data does.
+const void *take_sample(const sorter_t *sorter, int32_t worker, const unsorted_t *rows) {
+    const coder_t *const coder = &sorter->coder;
+    void *const sample = leaf_words(sorter, worker), *const spare = leaf_words(sorter, worker) + SAMPLES;
     for (int64_t s = 0; s < SAMPLES; s++) {
         const double fraction = (double)((uint32_t)s * 0x9E3779B9U) * 0x1p-32;
         move_item(coder->key_bytes, rows->at.keys, (int64_t)(fraction * (double)rows->count), spare, s);
@@ -72,6 +74,7 @@ static void take_sample(const coder_t *coder, const unsorted_t *rows, void *samp
         sort_words_32(sample, spare, SAMPLES, 0);
     else
         sort_words_64(sample, spare, SAMPLES, 0);
+    return sample;
 }
 
 // The least of them, if several are as common.
@@ -96,20 +99,16 @@ static int32_t crowded_samples(const cell_map_t *map, size_t code_bytes, const v
     return crowded;
 }
 
-cell_map_t choose_cell_map(const sorter_t *sorter, int32_t worker, const unsorted_t *rows, code_range_t range) {
-    const size_t code_bytes = sorter->coder.code_bytes;
+cell_map_t choose_cell_map(size_t code_bytes, const void *sample, int64_t rows, code_range_t range) {
     const int32_t range_bits = bit_width(range.greatest - range.least);
-    uint64_t *const sample = leaf_words(sorter, worker);
-    take_sample(&sorter->coder, rows, sample, sample + SAMPLES);
-
     // Even cells are quicker to find, so they get a head start.
     cell_map_t best = {false, (int32_t)greater(0, range_bits - CELL_BITS), range.least};
-    int32_t least_crowded = crowded_samples(&best, code_bytes, sample, rows->count) - SAMPLES / 4;
+    int32_t least_crowded = crowded_samples(&best, code_bytes, sample, rows) - SAMPLES / 4;
     const uint64_t centres[] = {commonest_code(code_bytes, sample), code_at(code_bytes, sample, SAMPLES / 2)};
     const int32_t shift = (int32_t)greater(0, range_bits - (code_bytes == 4 ? DISTANCE_BITS_32 : DISTANCE_BITS_64));
     for (size_t c = 0; c < sizeof centres / sizeof *centres; c++) {
         const cell_map_t map = {true, shift, centres[c]};
-        const int32_t crowded = crowded_samples(&map, code_bytes, sample, rows->count);
+        const int32_t crowded = crowded_samples(&map, code_bytes, sample, rows);
         if (crowded < least_crowded) best = map, least_crowded = crowded;
     }
     return best;

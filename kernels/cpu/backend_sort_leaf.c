@@ -26,9 +26,10 @@ static digits_t choose_digits(int64_t words, int32_t low_bit, int32_t high_bit) 
 }
 
 ALWAYS_INLINE void counts_to_offsets(uint32_t *counts, int32_t bits) {
+    const int32_t digits = 1 << bits;
     uint32_t total = 0;
 #pragma GCC unroll 4
-    for (int32_t digit = 0; digit < 1 << bits; digit++) {
+    for (int32_t digit = 0; digit < digits; digit++) {
         const uint32_t count = counts[digit];
         counts[digit] = total;
         total += count;

@@ -1,17 +1,7 @@
 // The passes over rows that do not fit the cache. Each thread takes one stripe of them, in every pass the same.
 #include "sort_parts.h"
 
-enum { LEAST_BUCKET = 4096, CACHE_LINE = 64 };
-
-static split_space_t *stripe_space(const split_t *split, int64_t stripe) {
-    return split_space(split->sorter, split->worker + (int32_t)stripe);
-}
-
-static int64_t stripes(const split_t *split) { return divide_up(split->rows->count, split->stripe); }
-
-static void run_stripes(split_t *split, void (*work)(void *argument, task_t task)) {
-    team_run(split->team, split->rows->count, split->stripe, work, split);
-}
+enum { LEAST_BUCKET = 4096 };
 
 static void load_codes(const split_t *split, int64_t begin, int64_t count, block_t *codes) {
     const coder_t *const coder = &split->sorter->coder;
@@ -61,8 +51,10 @@ static void survey_stripe(void *argument, task_t task) {
     for (int64_t begin = task.begin; begin < task.end; begin += BLOCK - 32) {
         const int64_t count = lesser(BLOCK, end - begin);
         load_codes(split, begin, count, &codes);
-        survey_t block = {.range = code_range(code_bytes, &codes, count)};
+        survey_t block = {.rises = true, .falls = true};
         if (!survey.rises || !survey.falls) survey_steps(code_bytes, &codes, count, &block);
+        const uint64_t first = code_at(code_bytes, &codes, 0), last = code_at(code_bytes, &codes, count - 1);
+        block.range = block.falls ? code_range(code_bytes, &codes, count) : (code_range_t){first, last};
         survey = join_surveys(survey, block);
     }
     stripe_space(split, task.index)->survey = survey;
@@ -77,6 +69,16 @@ survey_t survey_rows(split_t *split) {
 
 // ---- Count ----
 
+static void count_places(const uint32_t *restrict places, int64_t *restrict counters, int64_t count) {
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        size_t group[GROUP];
+        for (int32_t g = 0; g < GROUP; g++) group[g] = places[i + g];
+        for (int32_t g = 0; g < GROUP; g++) counters[group[g]]++;
+    }
+    for (; i < count; i++) counters[places[i]]++;
+}
+
 static void count_stripe(void *argument, task_t task) {
     const split_t *const split = argument;
     int64_t *const counts = stripe_space(split, task.index)->cell_counts;
@@ -85,8 +87,7 @@ static void count_stripe(void *argument, task_t task) {
     for (int64_t begin = task.begin; begin < task.end; begin += BLOCK) {
         const int64_t count = lesser(BLOCK, task.end - begin);
         load_cells(split, begin, count, cells);
-#pragma GCC unroll 4
-        for (int64_t i = 0; i < count; i++) counts[cells[i]]++;
+        count_places(cells, counts, count);
     }
 }
 
@@ -132,7 +133,7 @@ static void close_bucket(const split_t *split, buckets_t *buckets, int32_t first
     int64_t next = buckets->begin[bucket];
     for (int64_t s = 0; s < stripes(split); s++) {
         split_space_t *const space = stripe_space(split, s);
-        space->cursors[0][bucket] = space->cursors[1][bucket] = next;
+        space->cursors[bucket] = next;
         for (int32_t cell = first_cell; cell < end_cell; cell++) next += space->cell_counts[cell];
     }
     buckets->begin[bucket + 1] = next;
@@ -159,39 +160,53 @@ void form_buckets(const split_t *split, buckets_t *buckets) {
     close_bucket(split, buckets, first_cell, split->cells);
 }
 
-// There are too many streams for the processor to follow, so each write asks for its bucket's next line.
-ALWAYS_INLINE void scatter_items(size_t bytes, const void *in, void *out, const uint32_t *cells,
-                                 const uint16_t *bucket_of_cell, int64_t *cursors, int64_t count) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t to = cursors[bucket_of_cell[cells[i]]]++;
-        __builtin_prefetch((char *)item_at(out, bytes, to) + CACHE_LINE, 1);
-        move_item(bytes, in, i, out, to);
+// Takes the next place in its bucket for each row of a block.
+NEVER_INLINE void take_places(const uint32_t *restrict cells, const uint16_t *restrict bucket_of_cell,
+                              int64_t *restrict cursors, int64_t *restrict places, int64_t count) {
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        size_t buckets[GROUP];
+        for (int32_t g = 0; g < GROUP; g++) buckets[g] = bucket_of_cell[cells[i + g]];
+        for (int32_t g = 0; g < GROUP; g++) places[i + g] = cursors[buckets[g]]++;
     }
+    for (; i < count; i++) places[i] = cursors[bucket_of_cell[cells[i]]]++;
 }
 
-NEVER_INLINE void scatter_block(size_t bytes, const void *in, void *out, const uint32_t *cells,
-                                const uint16_t *bucket_of_cell, int64_t *cursors, int64_t count) {
-    BY_WIDTH(scatter_items, bytes, in, out, cells, bucket_of_cell, cursors, count)
+// There are too many streams for the processor to follow, so each write asks for its bucket's next line.
+ALWAYS_INLINE void scatter_items(size_t bytes, const void *in, void *out, const int64_t *places, int64_t count) {
+    int64_t i = 0;
+    for (; i + GROUP <= count; i += GROUP) {
+        char *to[GROUP];
+        for (int32_t g = 0; g < GROUP; g++) to[g] = item_at(out, bytes, places[i + g]);
+        for (int32_t g = 0; g < GROUP; g++) {
+            __builtin_prefetch(to[g] + CACHE_LINE, 1);
+            move_item(bytes, in, i + g, to[g], 0);
+        }
+    }
+    for (; i < count; i++) move_item(bytes, in, i, out, places[i]);
+}
+
+NEVER_INLINE void scatter_block(size_t bytes, const void *in, void *out, const int64_t *places, int64_t count) {
+    BY_WIDTH(scatter_items, bytes, in, out, places, count)
 }
 
 static void scatter_stripe(void *argument, task_t task) {
     const split_t *const split = argument;
     const rows_t from = split->rows->at;
     const size_t key_bytes = split->sorter->coder.key_bytes, value_bytes = split->sorter->value_bytes;
-    const uint16_t *const bucket_of_cell = stripe_space(split, 0)->bucket_of_cell;
-    split_space_t *const space = stripe_space(split, task.index);
     uint32_t cells[BLOCK];
+    int64_t places[BLOCK];
     block_t positions;
     for (int64_t begin = task.begin; begin < task.end; begin += BLOCK) {
         const int64_t count = lesser(BLOCK, task.end - begin);
         load_cells(split, begin, count, cells);
-        scatter_block(key_bytes, item_at(from.keys, key_bytes, begin), split->to.keys, cells, bucket_of_cell,
-                      space->cursors[0], count);
+        take_places(cells, stripe_space(split, 0)->bucket_of_cell, stripe_space(split, task.index)->cursors, places,
+                    count);
+        scatter_block(key_bytes, item_at(from.keys, key_bytes, begin), split->to.keys, places, count);
         if (!value_bytes) continue;
         if (!from.values) write_positions(&positions, value_bytes, begin, count);
         scatter_block(value_bytes, from.values ? item_at(from.values, value_bytes, begin) : &positions,
-                      split->to.values, cells, bucket_of_cell, space->cursors[1], count);
+                      split->to.values, places, count);
     }
 }
 

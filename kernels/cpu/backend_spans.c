@@ -70,7 +70,9 @@ static void walk_runs(void *argument, task_t task) {
     for (int64_t at = task.begin; at < task.end; at += WORD_BITS) {
         for (uint64_t word = starts.words[at / WORD_BITS]; word; word &= word - 1) {
             const int64_t begin = at + __builtin_ctzll(word);
-            spans[count++] = (span_t){begin, next_mark(&heads, begin + 1)};
+            const uint64_t later = heads.words[at / WORD_BITS] & ~(word ^ (word - 1));
+            spans[count++] =
+                (span_t){begin, later ? at + __builtin_ctzll(later) : next_mark(&heads, at + WORD_BITS)};
         }
         if (count > MAX_BATCH - WORD_BITS || at + WORD_BITS >= task.end) {
             hand_over(walk, task, spans, count, first);

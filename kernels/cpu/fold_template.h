@@ -12,6 +12,7 @@ ALWAYS_INLINE ACC NAME(fold_span)(const ACC *in, int64_t count) {
         ACC lanes[LANES];
         for (int32_t lane = 0; lane < LANES; lane++) lanes[lane] = in[lane];
         for (i = LANES; i + LANES <= count; i += LANES) {
+
 #pragma GCC unroll 4
             for (int32_t lane = 0; lane < LANES; lane++) lanes[lane] = COMBINE(lanes[lane], in[i + lane]);
         }
@@ -35,25 +36,42 @@ static VECTOR_KERNEL(NAME(fold), (const window_t *window, const void *in, accumu
     }
 }
 
-// Four items are combined among themselves first, so that only one step in four waits for the one before. The
+#if ROUNDS
+// Four floats are combined among themselves first, so that only one step in four waits for the one before. The
 // running total leaves `initial` out, which may be far greater than the items.
+ALWAYS_INLINE ACC NAME(scan_four)(const ACC *in, ACC *out, ACC initial, ACC total, bool exclusive) {
+    const ACC one = in[0], two = COMBINE(one, in[1]), three = COMBINE(two, in[2]), four = COMBINE(three, in[3]);
+    const ACC before = COMBINE(initial, total);
+    out[0] = exclusive ? before : COMBINE(before, one);
+    out[1] = COMBINE(before, exclusive ? one : two);
+    out[2] = COMBINE(before, exclusive ? two : three);
+    out[3] = COMBINE(before, exclusive ? three : four);
+    return COMBINE(total, four);
+}
+#endif
+
+ALWAYS_INLINE ACC NAME(scan_one)(const ACC *in, ACC *out, ACC initial, ACC total, bool exclusive) {
+    const ACC next = COMBINE(total, *in);
+    *out = COMBINE(initial, exclusive ? total : next);
+    return next;
+}
+
 ALWAYS_INLINE ACC NAME(scan_span)(const ACC *in, ACC *out, int64_t count, ACC initial, bool exclusive) {
+    enum { LINE = CACHE_LINE / sizeof(ACC), AHEAD = 16 * LINE };
     ACC total = NEUTRAL;
     int64_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        const ACC one = in[i], two = COMBINE(one, in[i + 1]), three = COMBINE(two, in[i + 2]);
-        const ACC four = COMBINE(three, in[i + 3]), before = COMBINE(initial, total);
-        out[i] = exclusive ? before : COMBINE(before, one);
-        out[i + 1] = COMBINE(before, exclusive ? one : two);
-        out[i + 2] = COMBINE(before, exclusive ? two : three);
-        out[i + 3] = COMBINE(before, exclusive ? three : four);
-        total = COMBINE(total, four);
+    for (; i + LINE <= count; i += LINE) {
+        __builtin_prefetch(in + i + AHEAD);
+        __builtin_prefetch(out + i + AHEAD, 1);
+#if ROUNDS
+        for (int32_t j = 0; j < LINE; j += 4)
+            total = NAME(scan_four)(in + i + j, out + i + j, initial, total, exclusive);
+#else
+        for (int32_t j = 0; j < LINE; j++)
+            total = NAME(scan_one)(in + i + j, out + i + j, initial, total, exclusive);
+#endif
     }
-    for (; i < count; i++) {
-        const ACC next = COMBINE(total, in[i]);
-        out[i] = COMBINE(initial, exclusive ? total : next);
-        total = next;
-    }
+    for (; i < count; i++) total = NAME(scan_one)(in + i, out + i, initial, total, exclusive);
     return total;
 }
 

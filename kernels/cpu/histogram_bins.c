@@ -30,22 +30,42 @@ static VECTOR_KERNEL(find_integer_bins,
     }
 }
 
-static VECTOR_KERNEL(find_real_bins,
+// regular_real_bin(), with masks for its last choice: for that one's sake GCC would not vectorise the comparisons.
+static VECTOR_KERNEL(find_regular_bins,
                      (real_bins_t even, const double *restrict samples, uint32_t *restrict bins, int64_t count),
                      (even, samples, bins, count)) {
-    if (even.regular)
-        for (int64_t i = 0; i < count; i++) bins[i] = regular_real_bin(&even, samples[i]);
-    else
-        for (int64_t i = 0; i < count; i++) bins[i] = real_bin(&even, samples[i]);
+    for (int64_t i = 0; i < count; i++) {
+        const double sample = samples[i], nearest = (sample - even.lower) * even.inverse_step + 0x1p52;
+        const double edge = unfused_multiply_add(nearest - 0x1p52, even.step, even.lower);
+        const uint32_t bin = (uint32_t)(bits_of_real(nearest) - (sample < edge));
+        const uint32_t outside = (sample >= even.lower) & (sample <= even.greatest) ? 0 : NO_BIN;
+        bins[i] = (bin < even.last ? bin : even.last) | outside;
+    }
 }
 
+// given_bin(), for all the samples in step, so that no search waits for its own loads.
 ALWAYS_INLINE void find_given_bins(hipc_dtype_t bound_type, const binner_t *binner, const void *samples,
                                    uint32_t *restrict bins, int64_t count) {
-    const histogram_channel_t channel = *binner->channel;
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t sample;
-        memcpy(&sample, item_at(samples, sizeof sample, i), sizeof sample);
-        bins[i] = given_bin(channel.edges, (uint32_t)channel.bins, bound_type, binner->closed, sample);
+    const uint64_t *const edges = binner->channel->edges;
+    const uint32_t bin_count = (uint32_t)binner->channel->bins;
+    const uint64_t first = bound_key(bound_type, edges[0]), end = bound_key(bound_type, edges[bin_count]);
+    uint64_t keys[BLOCK];
+    memcpy(keys, samples, count * sizeof *keys);
+    for (int64_t i = 0; i < count; i++) keys[i] = bound_key(bound_type, keys[i]), bins[i] = 0;
+    for (uint32_t left = bin_count; left > 1; left -= left / 2)
+        for (int64_t i = 0; i < count; i++)
+            bins[i] += (0U - (bound_key(bound_type, edges[bins[i] + left / 2]) <= keys[i])) & left / 2;
+    for (int64_t i = 0; i < count; i++)
+        bins[i] |= 0U - ((keys[i] < first) | (keys[i] > end) | ((keys[i] == end) & !binner->closed));
+}
+
+static VECTOR_KERNEL(find_bins_between_edges,
+                     (const binner_t *binner, const void *samples, uint32_t *restrict bins, int64_t count),
+                     (binner, samples, bins, count)) {
+    switch (binner->bound_type) {
+    case HIPC_I64: find_given_bins(HIPC_I64, binner, samples, bins, count); break;
+    case HIPC_U64: find_given_bins(HIPC_U64, binner, samples, bins, count); break;
+    default: find_given_bins(HIPC_F64, binner, samples, bins, count);
     }
 }
 
@@ -55,15 +75,12 @@ void find_bins(const binner_t *binner, const void *samples, uint32_t *bins, int6
         convert_block(binner->type, binner->bound_type, samples, &widened, count);
         samples = &widened;
     }
-    if (binner->channel->edges) {
-        switch (binner->bound_type) {
-        case HIPC_I64: find_given_bins(HIPC_I64, binner, samples, bins, count); break;
-        case HIPC_U64: find_given_bins(HIPC_U64, binner, samples, bins, count); break;
-        default: find_given_bins(HIPC_F64, binner, samples, bins, count);
-        }
-    } else if (binner->bound_type == HIPC_F64) {
-        find_real_bins(binner->reals, samples, bins, count);
-    } else {
+    if (binner->channel->edges)
+        find_bins_between_edges(binner, samples, bins, count);
+    else if (binner->bound_type != HIPC_F64)
         find_integer_bins(binner->integers, samples, bins, count);
-    }
+    else if (binner->reals.regular)
+        find_regular_bins(binner->reals, samples, bins, count);
+    else
+        for (int64_t i = 0; i < count; i++) bins[i] = real_bin(&binner->reals, ((const double *)samples)[i]);
 }

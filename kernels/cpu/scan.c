@@ -1,8 +1,8 @@
-// Scan, of whole arrays, of segments and by key. A long span goes in rounds: the team reduces some chunks, and then
-// scans them while they are still in the cache.
+// Scan, of whole arrays, of segments and by key.
+//
+// A team takes a long span in two steps. While one thread scans its front, the others reduce the chunks in the
+// middle; then they scan those while that thread scans the back. So only the middle is read twice.
 #include "backend_fold.h"
-
-enum { ROUND_BYTES_PER_THREAD = 2 << 20 };
 
 typedef struct {
     folder_t folder;
@@ -20,55 +20,87 @@ static accumulator_t scan_window(const scanner_t *scanner, const window_t *windo
     return total;
 }
 
-static void scan_blocks(const scanner_t *scanner, span_t span, accumulator_t initial) {
+// Returns the chunk's total.
+static accumulator_t scan_chunk(const scanner_t *scanner, int64_t begin, int64_t end, accumulator_t carry) {
     const fold_kernels_t *const kernels = scanner->folder.kernels;
     accumulator_t total = kernels->neutral;
-    for (int64_t begin = span.begin; begin < span.end; begin += BLOCK) {
-        const span_t block = {begin, lesser(begin + BLOCK, span.end)};
+    for (; begin < end; begin += BLOCK) {
+        const span_t block = {begin, lesser(begin + BLOCK, end)};
         const window_t window = {&block, 1, begin, block.end - begin};
-        total = kernels->combine(total, scan_window(scanner, &window, kernels->combine(initial, total)));
+        total = kernels->combine(total, scan_window(scanner, &window, kernels->combine(carry, total)));
     }
+    return total;
 }
 
 typedef struct {
     const scanner_t *scanner;
-    int64_t begin;
-    const accumulator_t *carries;
-} round_t;
+    int64_t end;                       // of the span
+    cascade_t so_far;                  // the totals of the chunks that are done
+    span_t alone;                      // the front or the back
+    int64_t middle;                    // where it begins
+    accumulator_t of_chunk[MAX_ROUND]; // in the middle: its total, and then what comes before it
+} long_scan_t;
 
-static void scan_task(void *argument, task_t task) {
-    const round_t *const round = argument;
-    scan_blocks(round->scanner, (span_t){round->begin + task.begin, round->begin + task.end},
-                round->carries[task.index]);
+static accumulator_t next_carry(const long_scan_t *scan) {
+    const folder_t *const folder = &scan->scanner->folder;
+    return folder->kernels->combine(folder->initial, cascade_total(&scan->so_far, folder->kernels));
 }
 
-static void scan_in_rounds(const scanner_t *scanner, team_t team, span_t span) {
-    const folder_t *const folder = &scanner->folder;
-    const fold_kernels_t *const kernels = folder->kernels;
-    const int64_t chunks_per_thread = ROUND_BYTES_PER_THREAD / (CHUNK * (int64_t)kernels->bytes);
-    const int64_t most = CHUNK * (team.threads == 1 ? 1 : lesser(MAX_ROUND, team.threads * chunks_per_thread));
-    accumulator_t carries[MAX_ROUND];
-    cascade_t cascade;
-    cascade.count = 0;
-    for (int64_t begin = span.begin; begin < span.end; begin += most) {
-        const int64_t count = lesser(most, span.end - begin);
-        fold_chunks(folder, team, (span_t){begin, begin + count}, carries);
-        for (int64_t c = 0; c * CHUNK < count; c++) {
-            const accumulator_t total = carries[c];
-            carries[c] = kernels->combine(folder->initial, cascade_total(&cascade, kernels));
-            cascade_add(&cascade, kernels, total);
-        }
-        team_run(team, count, CHUNK, scan_task, &(round_t){scanner, begin, carries});
+static void scan_alone(long_scan_t *scan) {
+    const folder_t *const folder = &scan->scanner->folder;
+    for (int64_t begin = scan->alone.begin; begin < scan->alone.end; begin += CHUNK) {
+        const int64_t end = lesser(begin + CHUNK, scan->alone.end);
+        // A total that rounds is found as in the middle, so that it does not matter where the middle is.
+        const bool folds = folder->kernels->rounds && end < scan->end;
+        const accumulator_t folded = folds ? fold_chunk(folder, begin, end) : folder->kernels->neutral;
+        const accumulator_t scanned = scan_chunk(scan->scanner, begin, end, next_carry(scan));
+        cascade_add(&scan->so_far, folder->kernels, folds ? folded : scanned);
     }
 }
 
-static void scan_long_span(const scanner_t *scanner, team_t team, span_t span) {
-    team = team_within(team, span.end - span.begin);
-    // One thread needs no totals ahead, unless they are part of how the results round.
-    if (span.end - span.begin <= CHUNK || (team.threads == 1 && !scanner->folder.kernels->rounds))
-        scan_blocks(scanner, span, scanner->folder.initial);
+static void first_step(void *argument, task_t task) {
+    long_scan_t *const scan = argument;
+    const int64_t chunk = task.index - 1, begin = scan->middle + chunk * CHUNK;
+    if (chunk < 0)
+        scan_alone(scan);
     else
-        scan_in_rounds(scanner, team, span);
+        scan->of_chunk[chunk] = fold_chunk(&scan->scanner->folder, begin, begin + CHUNK);
+}
+
+static void second_step(void *argument, task_t task) {
+    long_scan_t *const scan = argument;
+    const int64_t chunk = task.index - 1, begin = scan->middle + chunk * CHUNK;
+    if (chunk < 0)
+        scan_alone(scan);
+    else
+        scan_chunk(scan->scanner, begin, begin + CHUNK, scan->of_chunk[chunk]);
+}
+
+static void scan_round(long_scan_t *scan, team_t team, span_t round) {
+    // Reducing takes about half as long as scanning, so the front is half a thread's share of the second step.
+    const int64_t chunks = (round.end - round.begin) / CHUNK, halves = 2 * (int64_t)team.threads + 1;
+    const int64_t middle_chunks = chunks * (halves - 3) / halves;
+    scan->middle = round.begin + chunks / halves * CHUNK;
+    scan->alone = (span_t){round.begin, scan->middle};
+    team_run(team, 1 + middle_chunks, 1, first_step, scan);
+    for (int64_t chunk = 0; chunk < middle_chunks; chunk++) {
+        const accumulator_t total = scan->of_chunk[chunk];
+        scan->of_chunk[chunk] = next_carry(scan);
+        cascade_add(&scan->so_far, scan->scanner->folder.kernels, total);
+    }
+    scan->alone = (span_t){scan->middle + middle_chunks * CHUNK, round.end};
+    team_run(team, 1 + middle_chunks, 1, second_step, scan);
+}
+
+static void scan_long_span(const scanner_t *scanner, team_t team, span_t span) {
+    long_scan_t scan;
+    scan.scanner = scanner;
+    scan.end = span.end;
+    scan.so_far.count = 0;
+    for (int64_t begin = span.begin; begin < span.end; begin += MAX_ROUND * CHUNK) {
+        const span_t round = {begin, lesser(begin + MAX_ROUND * CHUNK, span.end)};
+        scan_round(&scan, team_within(team, round.end - begin), round);
+    }
 }
 
 static void scan_batch(void *argument, const batch_t *batch) {
@@ -87,7 +119,7 @@ static size_t scratch_bytes(const spec_t *spec, int64_t count) {
 
 static const char *describe(const spec_t *spec, int64_t count) {
     (void)spec, (void)count;
-    return "reduce and then scan, over fixed chunks in the cache";
+    return "reduce and then scan, over fixed chunks";
 }
 
 static hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {

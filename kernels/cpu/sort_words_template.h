@@ -13,41 +13,32 @@ ALWAYS_INLINE void NAME(insertion_sort)(WORD *words, int64_t count) {
     }
 }
 
-// Orders the words, stably, by (word - least) >> shift, which is one digit.
-static VECTOR_KERNEL(NAME(sort_by_one_digit),
-                     (WORD *restrict words, WORD *restrict spare, int64_t count, WORD least, digits_t digits),
-                     (words, spare, count, least, digits)) {
-    uint32_t next[1 << MAX_DIGIT_BITS];
-    memset(next, 0, sizeof *next << digits.bits);
-    memcpy(spare, words, count * sizeof *words);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) next[(spare[i] - least) >> digits.shift]++;
-    counts_to_offsets(next, digits.bits);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) words[next[(spare[i] - least) >> digits.shift]++] = spare[i];
+ALWAYS_INLINE size_t NAME(digit)(WORD word, WORD least, int32_t shift, WORD mask) {
+    return (WORD)(word - least) >> shift & mask;
 }
 
-// The same where that is two digits, the lower one first.
-static VECTOR_KERNEL(NAME(sort_by_two_digits),
-                     (WORD *restrict words, WORD *restrict spare, int64_t count, WORD least, digits_t digits),
-                     (words, spare, count, least, digits)) {
-    uint32_t next_low[1 << MAX_DIGIT_BITS], next_high[1 << MAX_DIGIT_BITS];
-    const int32_t low_shift = digits.shift, high_shift = digits.shift + digits.bits;
-    const WORD mask = ((WORD)1 << digits.bits) - 1;
-    memset(next_low, 0, sizeof *next_low << digits.bits);
-    memset(next_high, 0, sizeof *next_high << digits.bits);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) {
-        const WORD offset = words[i] - least;
-        next_low[offset >> low_shift & mask]++;
-        next_high[offset >> high_shift]++;
+// Orders the words, stably, by one digit.
+static VECTOR_KERNEL(NAME(sort_by_digit),
+                     (const WORD *restrict in, WORD *restrict out, int64_t count, WORD least, int32_t shift,
+                      int32_t bits),
+                     (in, out, count, least, shift, bits)) {
+    uint32_t next[1 << MAX_DIGIT_BITS];
+    const WORD mask = ((WORD)1 << bits) - 1;
+    const int64_t grouped = count - count % GROUP;
+    size_t places[GROUP];
+    memset(next, 0, sizeof *next << bits);
+    for (int64_t i = 0; i < grouped; i += GROUP) {
+        for (int32_t g = 0; g < GROUP; g++) places[g] = NAME(digit)(in[i + g], least, shift, mask);
+        for (int32_t g = 0; g < GROUP; g++) next[places[g]]++;
     }
-    counts_to_offsets(next_low, digits.bits);
-    counts_to_offsets(next_high, digits.bits);
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) spare[next_low[(words[i] - least) >> low_shift & mask]++] = words[i];
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < count; i++) words[next_high[(spare[i] - least) >> high_shift]++] = spare[i];
+    for (int64_t i = grouped; i < count; i++) next[NAME(digit)(in[i], least, shift, mask)]++;
+    counts_to_offsets(next, bits);
+    for (int64_t i = 0; i < grouped; i += GROUP) {
+        for (int32_t g = 0; g < GROUP; g++) places[g] = NAME(digit)(in[i + g], least, shift, mask);
+        for (int32_t g = 0; g < GROUP; g++) places[g] = next[places[g]]++;
+        for (int32_t g = 0; g < GROUP; g++) out[places[g]] = in[i + g];
+    }
+    for (int64_t i = grouped; i < count; i++) out[next[NAME(digit)(in[i], least, shift, mask)]++] = in[i];
 }
 
 // Sorts each group of words with equal digits that is not in order yet.
@@ -74,10 +65,11 @@ void NAME(sort_words)(WORD *words, WORD *spare, int64_t count, int32_t low_bit) 
     if (high_bit <= low_bit) return;
 
     const digits_t digits = choose_digits(count, low_bit, high_bit);
-    if (digits.count == 1)
-        NAME(sort_by_one_digit)(words, spare, count, least, digits);
+    NAME(sort_by_digit)(words, spare, count, least, digits.shift, digits.bits);
+    if (digits.count == 2)
+        NAME(sort_by_digit)(spare, words, count, least, digits.shift + digits.bits, digits.bits);
     else
-        NAME(sort_by_two_digits)(words, spare, count, least, digits);
+        memcpy(words, spare, count * sizeof *words);
     if (digits.shift > low_bit) NAME(settle_ties)(words, spare, count, low_bit, least, digits.shift);
 }
 

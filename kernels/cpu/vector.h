@@ -11,6 +11,13 @@ enum {
     CHUNK = 16 * BLOCK // items in a task. It is fixed, so that no result depends on the number of threads
 };
 
+// Where speculative store bypass is off, as on many virtual machines, a load waits until the addresses of all
+// earlier stores are known. Loops that store at computed places therefore work out this many places before the
+// first store.
+enum { GROUP = 8 };
+
+enum { CACHE_LINE = 64 };
+
 // Holds a block of any type.
 typedef union {
     _Alignas(64) uint8_t u8[BLOCK];
@@ -35,12 +42,11 @@ typedef union {
 //     static VECTOR_KERNEL(double_all, (int *items, int count), (items, count)) { ... }
 #ifdef __x86_64__
 extern bool cpu_runs_avx2;
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define VECTOR_KERNEL(name, parameters, arguments)                                                                 \
     void name parameters;                                                                                          \
     ALWAYS_INLINE void PASTE(name, _body) parameters;                                                              \
-    __attribute__((target("avx2,bmi,bmi2,popcnt"))) static void PASTE(name, _avx2) parameters {                    \
-        PASTE(name, _body) arguments;                                                                              \
-    }                                                                                                              \
+    AVX2 static void PASTE(name, _avx2) parameters { PASTE(name, _body) arguments; }                               \
     NEVER_INLINE void PASTE(name, _baseline) parameters { PASTE(name, _body) arguments; }                          \
     void name parameters { (cpu_runs_avx2 ? PASTE(name, _avx2) : PASTE(name, _baseline)) arguments; }              \
     ALWAYS_INLINE void PASTE(name, _body) parameters
