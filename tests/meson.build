@@ -6,6 +6,7 @@ endif
 suites = [
   'adjacent',
   'context',
+  'cpu',
   'gather',
   'gather_values',
   'histogram',
