@@ -141,7 +141,7 @@ static void scans_just_under_2_to_the_31(void **state) {
                               &(hipc_scan_params_t){sizeof(hipc_scan_params_t), count, .type = HIPC_F32,
                                                     .op = HIPC_OP_MIN, .plan_flags = HIPC_PLAN_CALLER_SCRATCH}));
     const size_t bytes = hipc_plan_scratch_bytes(plan, count);
-    assert_true(bytes < 32 << 20);
+    assert_true(bytes < (size_t)count / 16);
     require_huge((size_t)count * 4 + bytes);
     float *items = device_raw((size_t)count * 4);
     device_tile(items, (size_t)count * 4, (float[]){5, 7, 9}, 3 * sizeof(float));

@@ -1,24 +1,58 @@
-// Packs a warp's marked items together in its shared memory, and writes them out in whole lines.
+// Brings a warp's marked items together in its shared memory, and writes them out in whole lines.
 #pragma once
 
 #include "marks.cuh"
 
 namespace hipc {
 
-// Where the items of a warp's share go: those with mark 0 first, then those with mark 1, and so on. If there are
-// more PARTS than marks, the unmarked items come last; otherwise they are dropped.
-template <u32 N, u32 PARTS = N> class Compaction {
-public:
-    __device__ explicit Compaction(Marks<N> marks) : marks_(marks) {
+// The warp writes get(i) to to[i] for each i below `count`, each store within one aligned stretch of WARP items.
+template <class T, class Get> __device__ void write_packed(T *to, u32 count, Get get) {
+    constexpr u32 BATCH = 4;
+    const i32 skew = reinterpret_cast<uintptr_t>(to) / sizeof(T) % WARP;
+#pragma unroll 1
+    for (i32 first = i32(lane_id()) - skew; first < i32(count); first += BATCH * WARP) {
+        T batch[BATCH] = {};
 #pragma unroll
-        for (u32 n = 0; n < N; n++) {
-            const u32 through = warp_inclusive(count_ones(marks.of[n]));
-            before_[n] = through - count_ones(marks.of[n]);
-            total_[n] = shuffle(through, WARP - 1);
-        }
+        for (u32 b = 0; b < BATCH; b++)
+            if (first + b * WARP < count) batch[b] = T(get(first + b * WARP));
+#pragma unroll
+        for (u32 b = 0; b < BATCH; b++)
+            if (first + b * WARP < count) store_streaming(to + (i64(first) + b * WARP), batch[b]);
+    }
+}
+
+// The same from indices[at] on. They are i64 if `wide`, else i32.
+template <class Get> __device__ void write_indices(void *indices, bool wide, u64 at, u32 count, Get get) {
+    if (wide)
+        write_packed(static_cast<u64 *>(indices) + at, count, get);
+    else
+        write_packed(static_cast<u32 *>(indices) + at, count, get);
+}
+
+// Places in a warp's share, in vectors of eight.
+struct Places {
+    static constexpr u32 PER_VECTOR = 8;
+    char *base;
+    u32 gap; // between the vectors
+
+    __device__ u16 &operator[](u32 i) const {
+        return *reinterpret_cast<u16 *>(base + 2 * i + i / PER_VECTOR * gap);
+    }
+};
+
+// Puts the items of a warp's share in order: those with mark 0 first, then those with mark 1, and so on. If there
+// are more PARTS than marks, the unmarked items come last; otherwise they are dropped.
+//
+// Many items are packed at the front of the room. Few stay where they are, and their places are listed in the gaps
+// between the strips. Call list_if_few() and pack_if_many(), then write_items(), then places().
+template <class Shape, u32 N = 1, u32 PARTS = N> class Compaction {
+public:
+    __device__ Compaction(char *room, Marks<N> marks) : room_(room), marks_(marks) {
+#pragma unroll
+        for (u32 n = 0; n < N; n++) total_[n] = warp_sum(count_ones(marks.of[n]));
     }
 
-    __device__ u32 total(u32 part) const { return total_[part]; }
+    __device__ u32 total(u32 part = 0) const { return total_[part]; }
 
     __device__ u32 start(u32 part) const {
         u32 sum = 0;
@@ -27,11 +61,20 @@ public:
         return sum;
     }
 
-    // Moves the strips' items to the front of the same room.
-    template <class T, class Shape> __device__ const T *pack_items(char *room, Strips<T, Shape> strips) const {
+    // Needs no items.
+    __device__ void list_if_few() {
+#pragma unroll
+        for (u32 n = 0; n < N; n++) through_[n] = warp_inclusive(count_ones(marks_.of[n]));
+        if (!few()) return;
+        for (u32 left = marks_.of[0], rank = through_[0]; left; left ^= 1u << highest_one(left))
+            listed()[--rank] = u16(lane_id() * MARKED_STRIP + highest_one(left));
+        sync_warp();
+    }
+
+    template <class T> __device__ void pack_if_many(Strips<T, Shape> strips) const {
+        if (few()) return;
         // With one part no item moves up, so a row lands on none that is still to be read.
         constexpr u32 BATCH = PARTS > 1 ? ROWS : 2;
-        T *const packed = reinterpret_cast<T *>(room);
 #pragma unroll
         for (u32 row = 0; row < ROWS; row += BATCH) {
             Quad<T> quads[BATCH];
@@ -39,37 +82,42 @@ public:
             for (u32 b = 0; b < BATCH; b++) quads[b] = Quad<T>::read(strips.template in_row<4>(row + b));
             sync_warp();
 #pragma unroll
-            for (u32 b = 0; b < BATCH; b++) place_row(row + b, quads[b], packed);
+            for (u32 b = 0; b < BATCH; b++) place_row(row + b, quads[b], reinterpret_cast<T *>(room_));
         }
         sync_warp();
-        return packed;
     }
 
-    // The same for their places in the share. It overwrites the items.
-    __device__ const u16 *pack_places(char *room) const {
-        u16 *const packed = reinterpret_cast<u16 *>(room);
+    // Writes `size` of the items in order, from the one at `first`.
+    template <class T> __device__ void write_items(T *to, Strips<T, Shape> strips, u32 first, u32 size) const {
+        const T *packed = reinterpret_cast<const T *>(room_) + first;
+        if (few())
+            write_packed(to, size, [&](u32 i) { return *strips.item(listed()[i]); });
+        else
+            write_packed(to, size, [=](u32 i) { return packed[i]; });
+    }
+
+    // Where the items in order were. It may overwrite them.
+    __device__ Places places() const {
+        if (few()) return listed();
         sync_warp();
 #pragma unroll 4
         for (u32 row = 0; row < ROWS; row++) {
             const u32 at = 4 * (row * WARP + lane_id());
-            place_row(row, Quad<u16>{{u16(at), u16(at + 1), u16(at + 2), u16(at + 3)}}, packed);
+            place_row(row, Quad<u16>{{u16(at), u16(at + 1), u16(at + 2), u16(at + 3)}},
+                      reinterpret_cast<u16 *>(room_));
         }
         sync_warp();
-        return packed;
-    }
-
-    // For few marks: reads only the marked items, straight to their places. await_loads() ends it.
-    template <class T> __device__ void start_gather(char *room, const T *items, Share share) const {
-        static_assert(PARTS == 1);
-        T *to = reinterpret_cast<T *>(room) + before_[0];
-        const T *strip = items + strip_start(share);
-        for (u32 left = marks_.of[0]; left; left &= left - 1) start_copy(to++, strip + lowest_one(left));
+        return {room_, 0};
     }
 
 private:
     // Lanes take four items each from a row. A strip each would pile their writes up in a few banks.
     template <class T> using Quad = Pack<T, 4>;
-    static constexpr u32 ROWS = MARKED_STRIP / 4;
+    static constexpr u32 ROWS = MARKED_STRIP / 4, STRIP_BYTES = MARKED_STRIP * Shape::ROOM;
+    static_assert(Shape::PITCH == STRIP_BYTES + 16);
+
+    __device__ bool few() const { return PARTS == 1 && total_[0] <= WARP * Places::PER_VECTOR; }
+    __device__ Places listed() const { return {room_ + STRIP_BYTES, STRIP_BYTES}; }
 
     template <class T> __device__ void place_row(u32 row, Quad<T> quad, T *packed) const {
         const u32 owner = row * (WARP / ROWS) + lane_id() / ROWS, shift = lane_id() % ROWS * 4;
@@ -77,9 +125,8 @@ private:
         T *to[N], *rest = packed + start(N) + 4 * (row * WARP + lane_id());
 #pragma unroll
         for (u32 n = 0; n < N; n++) {
-            const u32 word = shuffle(marks_.of[n], owner);
-            const u32 rank = shuffle(before_[n], owner) + count_ones(word & ((1u << shift) - 1));
-            marks[n] = word >> shift;
+            marks[n] = shuffle(marks_.of[n], owner) >> shift;
+            const u32 rank = shuffle(through_[n], owner) - count_ones(marks[n]);
             to[n] = packed + start(n) + rank;
             rest -= rank;
         }
@@ -94,24 +141,9 @@ private:
         }
     }
 
+    char *room_;
     Marks<N> marks_;
-    u32 before_[N], total_[N];
+    u32 total_[N], through_[N] = {}; // the marks of the warp, and those up to this strip's end
 };
-
-// The warp writes get(i) to to[i] for each i below `count`, each store within one aligned stretch of WARP items.
-template <class T, class Get> __device__ void write_packed(T *to, u32 count, Get get) {
-    const u32 skew = reinterpret_cast<uintptr_t>(to) / sizeof(T) % WARP, first = lane_id() - skew;
-    if (first < count) store_streaming(to + first, T(get(first)));
-#pragma unroll 4
-    for (u32 i = first + WARP; i < count; i += WARP) store_streaming(to + i, T(get(i)));
-}
-
-// The same from indices[at] on. They are i64 if `wide`, else i32.
-template <class Get> __device__ void write_indices(void *indices, bool wide, u64 at, u32 count, Get get) {
-    if (wide)
-        write_packed(static_cast<u64 *>(indices) + at, count, get);
-    else
-        write_packed(static_cast<u32 *>(indices) + at, count, get);
-}
 
 } // namespace hipc

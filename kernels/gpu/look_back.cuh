@@ -21,8 +21,9 @@ struct Board {
     size_t bytes;
 };
 
-constexpr u32 BOARD_HEADER_WORDS = 32;
+constexpr u32 BOARD_HEADER_WORDS = 32, WIDEST_WARP = 64;
 constexpr u32 PIECE_BYTES = 6, PIECE_BITS = 8 * PIECE_BYTES; // of a post in each word, below the launch's number
+constexpr u32 COPY_STEP = 1;
 constexpr u32 LAST_LAUNCH = 0xffff;
 
 // A slot has whole 32-byte sectors to itself, which is much faster than packing them.
@@ -30,8 +31,9 @@ __host__ __device__ constexpr u32 slot_words(u32 total_bytes) {
     return divide_up(total_bytes, 4 * PIECE_BYTES) * 4;
 }
 
+// Each tile has a slot for its total, and one for a copy of what the previous group posts.
 inline size_t board_bytes(i64 tiles, u32 total_bytes = 4 * PIECE_BYTES) {
-    return tiles > 1 ? (BOARD_HEADER_WORDS + size_t(tiles + tiles / 16 + 2) * slot_words(total_bytes)) * 8 : 0;
+    return tiles > 1 ? (BOARD_HEADER_WORDS + size_t(2 * tiles + WIDEST_WARP) * slot_words(total_bytes)) * 8 : 0;
 }
 
 // The plan's state, or else `spare`, cleared. It serves any number of launches, one after another.
@@ -43,73 +45,123 @@ inline Board open_board(Queue &queue, const launch_t &launch, size_t state_bytes
 
 inline Board take_board(scratch_t &scratch, size_t bytes) { return {take<u64>(scratch, i64(bytes / 8)), bytes}; }
 
-struct Ticket {
-    u32 tile, tiles, launch;
-
-    __device__ bool last() const { return tile + 1 == tiles; }
-};
-
 __device__ inline u64 count_up(u64 *word) { return atomicAdd(reinterpret_cast<unsigned long long *>(word), 1ull); }
 
-// Sums over the warps of a grid, in order. `Op` gets the earlier operand first, and need not commute. Only the
-// first BYTES of a total pass between tiles, and the others must be zero or padding.
+// ---- Posts ----
+
+// In place of a total's size: it is made of 64-bit counts, each below 2^48.
+constexpr u32 ONLY_COUNTS = 0;
+
+// A total on the board. Only its first BYTES pass, and the others must be zero or padding.
+template <class T, u32 BYTES> struct Post {
+    static constexpr u32 PIECES = BYTES == ONLY_COUNTS ? sizeof(T) / 8 : divide_up(BYTES, PIECE_BYTES);
+    static constexpr u32 SLOT_WORDS = slot_words(PIECES * PIECE_BYTES);
+
+    __device__ static void write(u64 *slot, T total, u32 launch) {
+        Thirds thirds = {};
+        __builtin_memcpy(&thirds, &total, sizeof total);
+#pragma unroll
+        for (u32 p = 0; p < PIECES; p++) {
+            const u16 *piece = thirds.of + STEP * p;
+            store_relaxed(slot + p,
+                          piece[0] | u64(piece[1]) << 16 | u64(piece[2]) << 32 | u64(launch) << PIECE_BITS);
+        }
+    }
+
+    // The warp waits until each lane that `wants` its slot's post has it. The others get `otherwise`.
+    __device__ static T await(const u64 *slot, bool wants, u32 launch, T otherwise) {
+        u64 words[PIECES] = {};
+        for (bool pending = wants;; back_off()) {
+            if (pending) {
+#pragma unroll
+                for (u32 p = 0; p < PIECES; p++) words[p] = load_relaxed(slot + p);
+                pending = false;
+#pragma unroll
+                for (u32 p = 0; p < PIECES; p++) pending |= u32(words[p] >> PIECE_BITS) != launch;
+            }
+            if (!any_lane(pending)) break;
+        }
+        Thirds thirds = {};
+#pragma unroll
+        for (u32 t = 0; t < 3 * PIECES; t++) thirds.of[t / 3 * STEP + t % 3] = u16(words[t / 3] >> t % 3 * 16);
+        T total;
+        __builtin_memcpy(&total, &thirds, sizeof total);
+        return wants ? total : otherwise;
+    }
+
+private:
+    // A piece is three 16-bit thirds.
+    static constexpr u32 STEP = BYTES == ONLY_COUNTS ? 4 : 3;
+    struct Thirds {
+        u16 of[greater<u32>(STEP * PIECES, sizeof(T) / 2)];
+    };
+};
+
+// ---- The look-back ----
+
+// Gives every lane the lanes' total. Every later tile waits on it, so totals that know a shorter way overload it.
+template <class T, class Op> __device__ T sum_lanes(T value, const Op &op) {
+    return shuffle(warp_inclusive(value, op), WARP - 1);
+}
+
+// For counts below 2^48.
+__device__ inline u64 sum_counts(u64 count) {
+    return (u64(warp_sum(u32(count >> 24))) << 24) + warp_sum(u32(count) & 0xffffff);
+}
+
+// Sums over the warps of a grid, in order. `Op` gets the earlier operand first. BYTES is as in Post.
 //
 // Exactly `tiles` blocks make one of these; the others leave first. All of a block's threads then call post() and
-// wait(), once each, and may do other work in between.
+// wait(), once each, and may do other work in between. Every later tile waits on these steps, so they are dealt
+// out: the last warp posts, the first reads the group's posts, and the second the stage's.
 template <class T, class Op, u32 THREADS, u32 BYTES = sizeof(T)> class LookBack {
 public:
     __device__ LookBack(Board board, u32 tiles, T identity = T(), Op op = Op())
-        : board_(board), identity_(identity), op_(op), ticket_{0, tiles, 0} {
+        : board_(board), identity_(identity), op_(op), tiles_(tiles) {
         if (tiles > 1) draw_ticket();
     }
 
-    __device__ u32 tile() const { return ticket_.tile; }
+    __device__ u32 tile() const { return tile_; }
 
     // One thread of the grid: the one to write the grand total.
-    __device__ bool closes() const { return ticket_.last() && threadIdx.x == 0; }
+    __device__ bool closes() const { return last() && threadIdx.x == 0; }
 
     // The last lane gives its warp's total. A later tile's wait() ends only after this.
     __device__ void post(T warp_total) const {
-        T *const sums = shared().sums;
-        if (lane_id() == WARP - 1) sums[warp_id() + 1] = warp_total;
+        if (lane_id() == WARP - 1) shared().warps[warp_id()] = warp_total;
         __syncthreads();
-        if (warp_id() != 0) return;
-        T through = lane_id() < WARPS ? sums[lane_id() + 1] : identity_;
-#pragma unroll
-        for (u32 by = 1; by < WARPS; by *= 2) {
-            const T earlier = shuffle_up(through, by);
-            if (lane_id() >= by) through = op_(earlier, through);
-        }
-        if (lane_id() < WARPS) sums[lane_id() + 1] = through;
-        if (!ticket_.last()) publish(shuffle(through, WARPS - 1));
+        if (warp_id() != WARPS - 1) return;
+        const T total = first_warps(WARPS);
+        if (lane_id() == 0) shared().tile = total;
+        if (!last()) publish(total);
     }
 
     // The total of all earlier warps.
     __device__ T wait() const {
-        T *const sums = shared().sums;
-        if (warp_id() == 0) {
-            const T prefix = ticket_.tile ? earlier_tiles() : identity_;
-            const T through = op_(prefix, lane_id() < WARPS ? sums[lane_id() + 1] : identity_);
-            if (lane_id() < WARPS) sums[lane_id() + 1] = through;
-            if (lane_id() == 0) sums[0] = prefix;
-            if (lane_id() == WARPS - 1 && (ticket_.tile + 1) % STAGE == 0 && !ticket_.last())
-                write(stage_slot(ticket_.tile / STAGE), through);
-            if (ticket_.launch == LAST_LAUNCH) retire();
+        const T in_tile = first_warps(warp_id());
+        if (warp_id() < 2) {
+            const T earlier = tile_ ? sum_posts(warp_id() == 1) : identity_;
+            if (lane_id() == 0) shared().earlier[warp_id()] = earlier;
         }
         __syncthreads();
-        return sums[warp_id()];
+        if (warp_id() == 0) {
+            if ((tile_ + 1) % STAGE == 0 && !last()) post_to_next_group(through_tile());
+            if (launch_ == LAST_LAUNCH) retire();
+        }
+        return op_(earlier_tiles(), in_tile);
     }
 
     // After wait(): the total of this tile and all earlier ones.
-    __device__ T through_tile() const { return shared().sums[WARPS]; }
+    __device__ T through_tile() const { return op_(earlier_tiles(), shared().tile); }
 
 private:
     static constexpr u32 WARPS = THREADS / WARP, STAGE = WARP * WARP;
-    static constexpr u32 PIECES = divide_up(BYTES, PIECE_BYTES), SLOT_WORDS = slot_words(BYTES);
+    static_assert(WARPS >= 2 && WARP <= WIDEST_WARP);
+    using Posts = Post<T, BYTES>;
 
     struct Shared {
         u64 ticket;
-        T sums[WARPS + 1];
+        T warps[WARPS], tile, earlier[2]; // the last: in the group, and before it
     };
 
     __device__ static Shared &shared() {
@@ -117,114 +169,58 @@ private:
         return memory;
     }
 
-    __device__ u64 *slot(u64 index) const { return board_.words + BOARD_HEADER_WORDS + index * SLOT_WORDS; }
-    __device__ u64 *tile_slot(u32 tile) const { return slot(tile); }
-    __device__ u64 *group_slot(u32 group) const { return slot(ticket_.tiles + group); }
-    __device__ u64 *stage_slot(u32 stage) const { return group_slot(ticket_.tiles / WARP + 1 + stage); }
+    __device__ bool last() const { return tile_ + 1 == tiles_; }
+    __device__ T earlier_tiles() const { return op_(shared().earlier[1], shared().earlier[0]); }
+
+    __device__ T first_warps(u32 count) const {
+        return sum_lanes(lane_id() < count ? shared().warps[lane_id()] : identity_, op_);
+    }
+
+    __device__ u64 *slot(u32 index) const {
+        return board_.words + BOARD_HEADER_WORDS + u64(index) * Posts::SLOT_WORDS;
+    }
 
     // Whoever draws the last ticket sets the counter up for the next launch.
     __device__ void draw_ticket() {
         if (threadIdx.x == 0) {
             const u64 drawn = count_up(board_.words) + (u64(1) << 32);
-            if (u32(drawn) + 1 == ticket_.tiles) store_relaxed(board_.words, drawn >> 32 << 32);
+            if (u32(drawn) + 1 == tiles_) store_relaxed(board_.words, drawn >> 32 << 32);
             shared().ticket = drawn;
         }
         // Or the first poll of a slot would go to memory.
-        if (threadIdx.x == WARP) prefetch(tile_slot(blockIdx.x));
-        if (threadIdx.x == WARP && blockIdx.x % WARP == 0) prefetch(group_slot(blockIdx.x / WARP));
+        if (threadIdx.x - WARP < 2) prefetch(slot(lane_id() * tiles_ + blockIdx.x));
         __syncthreads();
-        ticket_.tile = u32(shared().ticket);
-        ticket_.launch = u32(shared().ticket >> 32);
+        tile_ = u32(shared().ticket);
+        launch_ = u32(shared().ticket >> 32);
     }
 
-    __device__ void write(u64 *to, T total) const {
-#pragma unroll
-        for (u32 p = 0; p < PIECES; p++) store_relaxed(to + p, u64(ticket_.launch) << PIECE_BITS | piece(total, p));
+    // There is a copy for each place in a group, or all tiles of a stage would queue up to poll one address.
+    __device__ void post_to_next_group(T total) const {
+        if (lane_id() % COPY_STEP == 0) Posts::write(slot(tiles_ + tile_ + 1 + lane_id()), total, launch_);
     }
 
-    // A post as 16-bit thirds of its pieces.
-    struct Thirds {
-        u16 of[greater<u32>(3 * PIECES, sizeof(T) / 2)];
-    };
-
-    __device__ static u64 piece(T total, u32 p) {
-        Thirds thirds = {};
-        __builtin_memcpy(&thirds, &total, sizeof total);
-        return thirds.of[3 * p] | u64(thirds.of[3 * p + 1]) << 16 | u64(thirds.of[3 * p + 2]) << 32;
+    // The earlier tiles of this group, or what was posted to this group and to the earlier ones of its stage.
+    __device__ T sum_posts(bool of_stage) const {
+        const u32 place = tile_ % WARP, group_start = tile_ - place;
+        const u32 lanes_group = tile_ - tile_ % STAGE + lane_id() * WARP;
+        const bool wants = of_stage ? lanes_group && lanes_group <= group_start : lane_id() < place;
+        const u32 index = of_stage ? tiles_ + lanes_group + place / COPY_STEP * COPY_STEP : group_start + lane_id();
+        return sum_lanes(Posts::await(slot(wants ? index : 0), wants, launch_, identity_), op_);
     }
-
-    // One lane's watch on one slot, or on none.
-    struct Watch {
-        const u64 *slot;
-        bool pending = slot != nullptr;
-        u64 words[PIECES] = {};
-
-        __device__ void look() {
-#pragma unroll
-            for (u32 p = 0; p < PIECES; p++)
-                if (pending) words[p] = load_relaxed(slot + p);
-        }
-
-        __device__ bool arrived(u32 launch) {
-            bool all = true;
-#pragma unroll
-            for (u32 p = 0; p < PIECES; p++) all &= words[p] >> PIECE_BITS == launch;
-            pending &= !all;
-            return !pending;
-        }
-
-        __device__ T total(T otherwise) const {
-            Thirds thirds = {};
-#pragma unroll
-            for (u32 t = 0; t < 3 * PIECES; t++) thirds.of[t] = u16(words[t / 3] >> t % 3 * 16);
-            T posted;
-            __builtin_memcpy(&posted, &thirds, sizeof posted);
-            return slot ? posted : otherwise;
-        }
-    };
-
-    __device__ Watch watch_group() const {
-        const u32 place = ticket_.tile % WARP;
-        return {lane_id() < place ? tile_slot(ticket_.tile - place + lane_id()) : nullptr};
-    }
-
-    // The first lane takes the previous stage.
-    __device__ Watch watch_stage() const {
-        const u32 stage = ticket_.tile / STAGE, place = ticket_.tile / WARP % WARP;
-        if (lane_id() == 0) return {stage ? stage_slot(stage - 1) : nullptr};
-        return {lane_id() <= place ? group_slot(stage * WARP + lane_id() - 1) : nullptr};
-    }
-
-    __device__ T sum_lanes(T value) const { return shuffle(warp_inclusive(value, op_), WARP - 1); }
 
     __device__ void publish(T total) const {
-        if (ticket_.tile % WARP != WARP - 1) {
-            if (lane_id() == 0) write(tile_slot(ticket_.tile), total);
-            return;
+        if ((tile_ + 1) % WARP) {
+            if (lane_id() == 0) Posts::write(slot(tile_), total, launch_);
+        } else if ((tile_ + 1) % STAGE) {
+            post_to_next_group(op_(sum_posts(false), total));
         }
-        Watch group = watch_group();
-        for (group.look(); !all_lanes(group.arrived(ticket_.launch)); group.look()) back_off();
-        const T group_total = op_(sum_lanes(group.total(identity_)), total);
-        if (lane_id() == 0) write(group_slot(ticket_.tile / WARP), group_total);
-    }
-
-    __device__ T earlier_tiles() const {
-        Watch stage = watch_stage(), group = watch_group();
-        for (;; back_off()) {
-            stage.look();
-            group.look();
-            const bool far = stage.arrived(ticket_.launch), near = group.arrived(ticket_.launch);
-            if (all_lanes(far && near)) break;
-        }
-        return op_(sum_lanes(stage.total(identity_)), sum_lanes(group.total(identity_)));
     }
 
     // The launch numbers are used up. The last tile to be done with the board makes it as new.
     __device__ void retire() const {
         __threadfence();
         sync_warp();
-        const bool last = lane_id() == 0 && count_up(board_.words + 1) + 1 == ticket_.tiles;
-        if (!any_lane(last)) return;
+        if (!any_lane(lane_id() == 0 && count_up(board_.words + 1) + 1 == tiles_)) return;
         __threadfence();
 #pragma unroll 1
         for (size_t i = lane_id(); i < board_.bytes / 8; i += WARP) store_relaxed(board_.words + i, 0);
@@ -233,7 +229,7 @@ private:
     Board board_;
     T identity_;
     Op op_;
-    Ticket ticket_;
+    u32 tiles_, tile_ = 0, launch_ = 0;
 };
 
 } // namespace hipc

@@ -76,27 +76,38 @@ struct FlagMarker {
     }
 };
 
-// Marks each item for the first of N tests that it passes.
+// Marks each item for the first of N tests that it passes. Narrow items are tested at the top of a whole register.
 template <class K, u32 N> struct TestMarker {
     static constexpr bool READS_ITEMS = true;
-    KeyOrder<K> order;
-    RangeTest<K> tests[N];
+    using Word = std::conditional_t<sizeof(K) == 8, u64, u32>;
+    static constexpr u32 SHIFT = 8 * (sizeof(Word) - sizeof(K));
+    KeyOrder<Word> order;
+    RangeTest<Word> tests[N];
 
     TestMarker(hipc_dtype_t type, const range_test_t *given) : order(key_order(type, false)) {
-        for (u32 t = 0; t < N; t++) tests[t] = RangeTest<K>(given[t]);
+        order.sign <<= SHIFT;
+        order.negative_flip <<= SHIFT;
+        for (u32 t = 0; t < N; t++)
+            tests[t] = RangeTest<Word>(
+                {given[t].mask << SHIFT, given[t].low << SHIFT, given[t].span << SHIFT, given[t].negate});
     }
 
     template <class Shape> __device__ Marks<N> operator()(Share share, const K *, Strips<K, Shape> strips) const {
         Marks<N> marks = {};
         await_loads();
         walk_strip(strips, [&](u32 i, K item) {
+            const Word word = Word(item) << SHIFT,
+                       ordinal = sizeof(K) == 1 ? word ^ order.sign : order.ordinal(word);
 #pragma unroll
             for (u32 t = 0; t < N; t++)
-                if (tests[t].passes(order.ordinal(item))) marks.of[t] |= 1u << i;
+                if ((ordinal & tests[t].mask) - tests[t].low <= tests[t].span) marks.of[t] |= 1u << i;
         });
         u32 left = existing_bits(share);
 #pragma unroll
-        for (u32 t = 0; t < N; t++) left ^= marks.of[t] &= left;
+        for (u32 t = 0; t < N; t++) {
+            marks.of[t] = (tests[t].negate ? ~marks.of[t] : marks.of[t]) & left;
+            left ^= marks.of[t];
+        }
         return marks;
     }
 };

@@ -22,11 +22,10 @@ struct RunEnds {
     __device__ u64 ended_before(u64 started_before) const { return started_before + (shuffle(heads, 0) & 1) - 1; }
 };
 
-// Counts stay below 2^48.
-template <class Op> constexpr u32 TOTAL_BYTES = sizeof(Stretch<typename Op::Acc, u64>) - 2;
+template <class Op> constexpr u32 TOTAL_BYTES = sizeof(u64) + sizeof(typename Op::Acc);
 
 template <class Op, class Shape>
-using RunLookBack = LookBack<Stretch<typename Op::Acc, u64>, JoinStretches<Op>, Shape::THREADS, TOTAL_BYTES<Op>>;
+using RunLookBack = LookBack<CountedStretch<typename Op::Acc>, JoinStretches<Op>, Shape::THREADS, TOTAL_BYTES<Op>>;
 
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
@@ -35,7 +34,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, 0}, {op});
+    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {0, op.identity}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     char *const room = warp_room<Shape>();
     const Strips<In, Shape> inputs(room);
@@ -43,18 +42,19 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
 
     inputs.start_load(in, share);
     const RunEnds ends(saved_heads, share, count);
-    const Compaction<1> results(Marks<1>{{ends.tails}});
+    Compaction<Shape> results(room, {{ends.tails}});
+    results.list_if_few();
     await_loads();
     const RunScan<Op> runs(op, fold_strip(op, inputs, ends.heads), ends.heads);
-    look_back.post({runs.last_run(), warp_sum(count_ones(ends.heads))});
+    look_back.post({warp_sum(count_ones(ends.heads)), runs.last_run()});
 
     const auto before = look_back.wait();
     if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);
-    if (results.total(0) == 0) return;
+    if (results.total() == 0) return;
     scan_strip(op, runs.carry(op, before.last_run), inputs, outputs, ends.heads, false);
     sync_warp();
-    const Out *packed = results.pack_items(room, outputs);
-    write_packed(out + ends.ended_before(before.heads), results.total(0), [=](u32 i) { return packed[i]; });
+    results.pack_if_many(outputs);
+    results.write_items(out + ends.ended_before(before.heads), outputs, 0, results.total());
 }
 
 // ---- Argmin and argmax ----
@@ -67,8 +67,8 @@ template <class In> struct ArgOfRun {
     };
 
     ArgExtreme<In> arg;
+    Acc identity = {arg.identity, 0};
 
-    __device__ Acc none() const { return {arg.identity, 0}; }
     __device__ Acc operator()(Acc a, Acc b) const { return {arg(a.best, b.best), greater(a.start, b.start)}; }
 
     // Folds the strip on from `acc`, and calls visit(i, acc) after each item.
@@ -93,16 +93,16 @@ __global__ void __launch_bounds__(Shape::THREADS)
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {op.none(), 0}, {op});
+    const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {0, op.identity}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
 
     inputs.start_load(in, share);
     const RunEnds ends(saved_heads, share, count);
     await_loads();
-    const Acc fold = op.fold(op.none(), inputs.mine(), strip_start(share), ends.heads, [](u32, Acc) {});
+    const Acc fold = op.fold(op.identity, inputs.mine(), strip_start(share), ends.heads, [](u32, Acc) {});
     const RunScan<ArgOfRun<In>> runs(op, fold, ends.heads);
-    look_back.post({runs.last_run(), warp_sum(count_ones(ends.heads))});
+    look_back.post({warp_sum(count_ones(ends.heads)), runs.last_run()});
 
     const auto before = look_back.wait();
     if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);

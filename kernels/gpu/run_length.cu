@@ -26,6 +26,11 @@ struct Tally {
     __device__ Tally operator+(Tally later) const { return {marks + later.marks, greater(last, later.last)}; }
 };
 
+__device__ Tally sum_lanes(Tally tally, const Plus &) {
+    const LaneMask marked = ballot(tally.marks != 0);
+    return {sum_counts(tally.marks), shuffle(tally.last, highest_one(marked | 1))};
+}
+
 // Marks the second item of each run of two or more, and the item after that run: they take turns.
 template <class K> __device__ u32 repeat_edges(u32 heads, const K *in, Share share, const HeadMarker<K> &marker) {
     u32 head_before = shuffle_up(heads, 1) >> 31;
@@ -34,7 +39,6 @@ template <class K> __device__ u32 repeat_edges(u32 heads, const K *in, Share sha
     return (heads ^ (heads << 1 | head_before)) & existing_bits(share);
 }
 
-// In the last lane.
 __device__ Tally warp_tally(u32 marks, u32 total, Share share) {
     const LaneMask marked = ballot(marks != 0);
     if (!marked) return {0, 0};
@@ -43,7 +47,7 @@ __device__ Tally warp_tally(u32 marks, u32 total, Share share) {
 }
 
 // Each mark closes what the one before it opened. `places` are the warp's marks.
-__device__ void write_runs(const Encoding &to, const u16 *places, u32 marks, Share share, Tally before) {
+__device__ void write_runs(const Encoding &to, Places places, u32 marks, Share share, Tally before) {
     const auto distance = [=](u32 i) {
         return i ? u64(places[i] - places[i - 1]) : share.first + places[0] - before.last;
     };
@@ -74,7 +78,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const LookBack<Tally, Plus, Shape::THREADS> look_back(board, u32(Shape::tiles(count)));
+    const LookBack<Tally, Plus, Shape::THREADS, ONLY_COUNTS> look_back(board, u32(Shape::tiles(count)));
     const Share share = warp_share<Shape>(look_back.tile(), count);
     char *const room = warp_room<Shape>();
     const Strips<K, Shape> strips(room);
@@ -82,16 +86,17 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     strips.start_load(in, share);
     Marks<1> marks = marker(share, in, strips);
     if (to.non_trivial) marks.of[0] = repeat_edges(marks.of[0], in, share, marker);
-    const Compaction<1> compaction(marks);
-    const u32 total = compaction.total(0);
+    Compaction<Shape> compaction(room, marks);
+    const u32 total = compaction.total();
     look_back.post(warp_tally(marks.of[0], total, share));
-    const K *packed = to.out && total ? compaction.pack_items(room, strips) : nullptr;
+    compaction.list_if_few();
+    if (to.out) compaction.pack_if_many(strips);
 
     const Tally before = look_back.wait();
     if (look_back.closes()) close_runs(to, look_back.through_tile(), count);
     if (total == 0) return;
-    if (to.out) write_packed(static_cast<K *>(to.out) + before.marks, total, [=](u32 i) { return packed[i]; });
-    write_runs(to, compaction.pack_places(room), total, share, before);
+    if (to.out) compaction.write_items(static_cast<K *>(to.out) + before.marks, strips, 0, total);
+    write_runs(to, compaction.places(), total, share, before);
 }
 
 // ---- Decode ----

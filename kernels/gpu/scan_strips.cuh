@@ -88,21 +88,36 @@ __device__ void scan_strip(const Op &op, typename Op::Acc acc, Strips<typename O
 
 // ---- Across strips, by key ----
 
-// A stretch of items: how many runs start in it, and the fold of its last run. A scan needs only whether any does.
+// A stretch of items: the fold of its last run, and whether a run starts in it.
 template <class Acc, class Heads> struct Stretch {
     Acc last_run;
     Heads heads;
+};
+
+// The same with the number of runs that start in it, which comes first so that no padding passes between tiles.
+template <class Acc> struct CountedStretch {
+    u64 heads;
+    Acc last_run;
 };
 
 template <class Op> struct JoinStretches {
     const Op &op;
 
     template <class S> __device__ S operator()(S a, S b) const {
-        using Heads = decltype(a.heads);
-        return {b.heads ? b.last_run : op(a.last_run, b.last_run),
-                Heads(sizeof(Heads) == 8 ? a.heads + b.heads : a.heads | b.heads)};
+        if (!b.heads) b.last_run = op(a.last_run, b.last_run);
+        b.heads = sizeof b.heads == 8 ? a.heads + b.heads : a.heads | b.heads;
+        return b;
     }
 };
+
+// Only the lanes from the last head on reach the end, and those commute.
+template <class S, class Op> __device__ S sum_lanes(S stretch, const JoinStretches<Op> &join) {
+    const LaneMask with_heads = ballot(stretch.heads != 0);
+    if (with_heads >> lane_id() > 1) stretch.last_run = join.op.identity;
+    stretch.last_run = warp_reduce(stretch.last_run, join.op);
+    stretch.heads = sizeof stretch.heads == 8 ? sum_counts(stretch.heads) : with_heads != 0;
+    return stretch;
+}
 
 // Scans the folds of a warp's strips, of which those that hold a head start anew.
 template <class Op> class RunScan {
@@ -137,6 +152,9 @@ private:
 };
 
 // ---- A whole scan ----
+
+__device__ inline u32 sum_lanes(u32 value, const ByteSum &) { return warp_sum(value); }
+__device__ inline u32 sum_lanes(u32 value, const Sum<u32, u32> &) { return warp_sum(value); }
 
 // With no marks to match, strips of items that keep their width are as long as they can be.
 template <class In, class Out>

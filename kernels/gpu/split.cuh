@@ -14,6 +14,7 @@ namespace hipc {
 
 // With fewer marks to a strip than this, a selection by flags reads only the items that it keeps.
 constexpr u32 SPARSE_MARKS = 2;
+constexpr i32 DENSE_AHEAD_BYTES = 0;
 
 // A partition holds its strips in registers while it packs them.
 template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 4;
@@ -43,35 +44,49 @@ template <u32 N> struct Sizes {
     }
 };
 
-// Calls write(part, where it goes on in the output, where it starts among the packed items, its size).
-template <u32 N, u32 PARTS, class Write>
-__device__ void each_part(const Compaction<N, PARTS> &compaction, Share share, Sizes<N> before, Write write) {
-    u64 rest_before = share.first;
+template <u32 N> __device__ Sizes<N> sum_lanes(Sizes<N> sizes, const Plus &) {
 #pragma unroll
-    for (u32 n = 0; n < N; n++) {
-        write(n, before.of[n], compaction.start(n), compaction.total(n));
-        rest_before -= before.of[n];
-    }
-    if constexpr (PARTS > N) write(N, rest_before, compaction.start(N), share.count - compaction.start(N));
+    for (u64 &size : sizes.of) size = sum_counts(size);
+    return sizes;
 }
 
-template <class T, u32 N, u32 PARTS>
-__device__ void write_parts(const Split<PARTS> &split, const Compaction<N, PARTS> &compaction, char *room,
-                            Share share, Sizes<N> before) {
+template <class T, u32 N, u32 PARTS, class Shape>
+__device__ void write_parts(const Split<PARTS> &split, const Compaction<Shape, N, PARTS> &compaction,
+                            Strips<T, Shape> strips, Share share, Sizes<N> before) {
+    // Calls write(part, where it goes on in the output, where it starts in the compaction, its size).
+    const auto each_part = [&](auto write) {
+        u64 rest_before = share.first;
+#pragma unroll
+        for (u32 n = 0; n < N; n++) {
+            write(n, before.of[n], compaction.start(n), compaction.total(n));
+            rest_before -= before.of[n];
+        }
+        if constexpr (PARTS > N) write(N, rest_before, compaction.start(N), share.count - compaction.start(N));
+    };
     bool wants_positions = false;
-    each_part(compaction, share, before, [&](u32 part, u64 at, u32 start, u32 size) {
-        const T *packed = reinterpret_cast<const T *>(room) + start;
-        if (split.out[part])
-            write_packed(static_cast<T *>(split.out[part]) + at, size, [=](u32 i) { return packed[i]; });
+    each_part([&](u32 part, u64 at, u32 start, u32 size) {
+        if (split.out[part]) compaction.write_items(static_cast<T *>(split.out[part]) + at, strips, start, size);
         wants_positions |= split.positions[part] != nullptr;
     });
     if (!wants_positions) return;
-    const u16 *places = compaction.pack_places(room);
-    each_part(compaction, share, before, [&](u32 part, u64 at, u32 start, u32 size) {
+    const Places places = compaction.places();
+    each_part([&](u32 part, u64 at, u32 start, u32 size) {
         if (split.positions[part])
             write_indices(split.positions[part], split.wide_positions, at, size,
                           [=](u32 i) { return share.first + places[start + i]; });
     });
+}
+
+// For a selection whose marks come first. Marks that are dense here will likely be so a little further on.
+template <class T, class Shape>
+__device__ void start_marked_load(Strips<T, Shape> strips, const T *in, i64 count, Share share, u32 marks,
+                                  u32 total) {
+    if (total < SPARSE_MARKS * WARP) return strips.start_sparse_load(in, share, marks);
+    strips.start_load(in, share);
+    constexpr u32 BYTES = WARP * MARKED_STRIP * sizeof(T);
+    const i64 at = share.first * i64(sizeof(T)) + DENSE_AHEAD_BYTES - reinterpret_cast<uintptr_t>(in) % 16;
+    if (DENSE_AHEAD_BYTES > 0 && lane_id() == 0 && at + BYTES <= count * i64(sizeof(T)))
+        prefetch_range(reinterpret_cast<const char *>(in) + at, BYTES);
 }
 
 namespace {
@@ -81,33 +96,27 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     split_kernel(Split<PARTS> split, Marker marker, Count items, Board board) {
     using Shape = MarkedShape<T>;
     constexpr u32 N = MARKS_FOR<PARTS>;
-    constexpr bool MAY_GATHER = !Marker::READS_ITEMS && PARTS == 1 && sizeof(T) >= 4;
+    constexpr bool MARKS_FIRST = !Marker::READS_ITEMS && PARTS == 1 && sizeof(T) >= 4;
     const T *const in = static_cast<const T *>(split.in);
 
     // The count may be overwritten by the size. But by then every ticket is drawn, and the size is no greater.
     const i64 count = items.get() * split.units;
     if (blockIdx.x >= Shape::tiles(count)) return;
     if constexpr (!Marker::READS_ITEMS) marker.template prefetch<Shape>(count);
-    if (!MAY_GATHER && in) prefetch_ahead<Shape>(in, count);
-    const LookBack<Sizes<N>, Plus, Shape::THREADS, sizeof(Sizes<N>) - 2> look_back(board, u32(Shape::tiles(count)));
+    if (!MARKS_FIRST && in) prefetch_ahead<Shape>(in, count);
+    const LookBack<Sizes<N>, Plus, Shape::THREADS, ONLY_COUNTS> look_back(board, u32(Shape::tiles(count)));
     const Share share = warp_share<Shape>(look_back.tile(), count);
-    char *const room = warp_room<Shape>();
-    const Strips<T, Shape> strips(room);
+    const Strips<T, Shape> strips(warp_room<Shape>());
 
     // Mark the items, and read them.
-    if (!MAY_GATHER && in) strips.start_load(in, share);
+    if (!MARKS_FIRST && in) strips.start_load(in, share);
     Marks<N> marks;
     if constexpr (Marker::READS_ITEMS)
         marks = marker(share, in, strips);
     else
         marks = marker(share, count);
-    if (split.saved) save_marks(split.saved, share, marks);
-    const Compaction<N, PARTS> compaction(marks);
-    const bool sparse = MAY_GATHER && compaction.total(0) < SPARSE_MARKS * WARP;
-    if constexpr (MAY_GATHER) {
-        if (in && sparse) compaction.start_gather(room, in, share);
-        if (in && !sparse) strips.start_load(in, share);
-    }
+    Compaction<Shape, N, PARTS> compaction(warp_room<Shape>(), marks);
+    if (MARKS_FIRST && in) start_marked_load(strips, in, count, share, marks.of[0], compaction.total());
 
     // Unless they are in the way, the items need not have come before the sizes are posted.
     Sizes<N> sizes;
@@ -115,10 +124,16 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     for (u32 n = 0; n < N; n++) sizes.of[n] = compaction.total(n);
     if (split.out[0] == split.in) await_loads();
     look_back.post(sizes);
-    await_loads();
-    if (in && !sparse && (PARTS > 1 || compaction.total(0))) compaction.pack_items(room, strips);
+    if (split.saved) save_marks(split.saved, share, marks);
+    compaction.list_if_few();
 
-    write_parts<T>(split, compaction, room, share, look_back.wait());
+    const auto pack = [&] {
+        await_loads();
+        if (in) compaction.pack_if_many(strips);
+    };
+    pack();
+    const Sizes<N> before = look_back.wait();
+    write_parts(split, compaction, strips, share, before);
     if (split.sizes && look_back.closes())
         for (u32 n = 0; n < N; n++) split.sizes[n] = i64(look_back.through_tile().of[n] / split.units);
 }

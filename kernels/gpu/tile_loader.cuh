@@ -83,6 +83,7 @@ template <class Shape> __device__ Share warp_share(u32 tile, i64 count) {
 
 // Asks L2 for the tile that a block will want a moment from now.
 template <class Shape, class T> __device__ void prefetch_ahead(const T *items, i64 count) {
+    if (warp_id() != Shape::THREADS / WARP - 1) return;
     constexpr u32 BYTES = Shape::ITEMS * sizeof(T);
     const i64 at = i64(blockIdx.x) * BYTES + PREFETCH_AHEAD_BYTES - reinterpret_cast<uintptr_t>(items) % 16;
     if (threadIdx.x == Shape::THREADS - 1 && at + BYTES <= count * i64(sizeof(T)))
@@ -121,30 +122,44 @@ public:
 
     // await_loads() ends it.
     __device__ void start_load(const T *items, Share share) const {
-        const T *from = items + share.first;
-        const u32 whole = is_aligned(from, 16) ? share.count / PER_VECTOR : 0;
-#pragma unroll
-        for (u32 row = 0; row < VECTORS; row++)
-            if (row * WARP + lane_id() < whole)
-                copy_async<16>(in_row<PER_VECTOR>(row), from + lane_id() * PER_VECTOR + row * WARP * PER_VECTOR);
-#pragma unroll 8
-        for (u32 i = whole * PER_VECTOR + lane_id(); i < share.count; i += WARP) start_copy(item(i), from + i);
+        const uint4 *vectors = reinterpret_cast<const uint4 *>(items + share.first) + lane_id();
+        each_piece(
+            items, share, [&](u32 row, T *place) { copy_async<16>(place, vectors + row * WARP); },
+            [&](u32 i) { start_copy(item(i), items + share.first + i); });
+    }
+
+    // The same for those items of the thread's strip whose bits are set.
+    __device__ void start_sparse_load(const T *items, Share share, u32 wanted) const {
+        const T *strip = items + share.first + lane_id() * Shape::STRIP;
+        for (; wanted; wanted ^= 1u << highest_one(wanted))
+            start_copy(mine() + highest_one(wanted), strip + highest_one(wanted));
     }
 
     __device__ void store(T *items, Share share) const {
-        T *to = items + share.first;
-        const u32 whole = is_aligned(to, 16) ? share.count / PER_VECTOR : 0;
+        uint4 *vectors = reinterpret_cast<uint4 *>(items + share.first) + lane_id();
         sync_warp();
-#pragma unroll
-        for (u32 row = 0; row < VECTORS; row++)
-            if (row * WARP + lane_id() < whole)
-                store_streaming(reinterpret_cast<uint4 *>(to) + lane_id() + row * WARP,
-                                *reinterpret_cast<const uint4 *>(in_row<PER_VECTOR>(row)));
-#pragma unroll 4
-        for (u32 i = whole * PER_VECTOR + lane_id(); i < share.count; i += WARP) to[i] = *item(i);
+        each_piece(
+            items, share,
+            [&](u32 row, T *place) { store_streaming(vectors + row * WARP, *reinterpret_cast<uint4 *>(place)); },
+            [&](u32 i) { items[share.first + i] = *item(i); });
     }
 
 private:
+    // Goes over a share in vectors as far as it can, and then in single items.
+    template <class OnVector, class OnItem>
+    __device__ void each_piece(const T *items, Share share, OnVector on_vector, OnItem on_item) const {
+        if (is_aligned(items, 16) && share.count == WARP * Shape::STRIP) {
+#pragma unroll
+            for (u32 row = 0; row < VECTORS; row++) on_vector(row, in_row<PER_VECTOR>(row));
+            return;
+        }
+        const u32 whole = is_aligned(items, 16) ? share.count / PER_VECTOR : 0;
+#pragma unroll 1
+        for (u32 row = 0; row * WARP + lane_id() < whole; row++) on_vector(row, in_row<PER_VECTOR>(row));
+#pragma unroll 8
+        for (u32 i = whole * PER_VECTOR + lane_id(); i < share.count; i += WARP) on_item(i);
+    }
+
     __device__ static u32 offset(u32 i) {
         if constexpr (Shape::PITCH == Shape::STRIP * sizeof(T)) return i * sizeof(T);
         return i / Shape::STRIP * Shape::PITCH + i % Shape::STRIP * sizeof(T);
