@@ -61,6 +61,7 @@ void encode_keys_wide(const coder_t *coder, const void *keys, uint64_t *codes, i
     for (int64_t begin = 0; begin < count; begin += BLOCK) {
         const int64_t n = lesser(BLOCK, count - begin);
         encode_keys(coder, item_at(keys, coder->key_bytes, begin), narrow, n);
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it loses track of the count
         for (int64_t i = 0; i < n; i++) codes[begin + i] = narrow[i];
     }
 }

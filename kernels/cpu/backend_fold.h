@@ -62,7 +62,7 @@ accumulator_t fold_block(const folder_t *folder, const void *accumulators, int64
 accumulator_t fold_chunk(const folder_t *folder, int64_t begin, int64_t end);
 
 // A visitor, whose argument is a folder_t. It stores each span's result under the span's number.
-void reduce_batch(void *folder, const batch_t *batch);
+void reduce_batch(void *argument, const batch_t *batch);
 
 // Combines a stream of totals pairwise, as a binary counter carries.
 typedef struct {

@@ -161,7 +161,7 @@ static void mark_by_rule_block(const marker_t *marker, int64_t begin, int64_t co
         case MARKS_NEITHER: word = ~(a[w] | b[w]); break;
         default: word = a[w] & ~(b[w] >> 1 | b[w + 1] << (WORD_BITS - 1));
         }
-        words[w] = word & low_bits((int32_t)lesser(WORD_BITS, markable - w * WORD_BITS));
+        words[w] = word & low_bits((int32_t)clamp_span(0, markable - w * WORD_BITS, WORD_BITS).end);
     }
 }
 

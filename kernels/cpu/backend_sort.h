@@ -1,8 +1,8 @@
 // The stable sort behind radix_sort, merge_sort and topk.
 //
 // Rows that fit the cache, a leaf, are sorted there by two digits from the top of their range, which leaves few
-// ties to settle. More rows are first split into buckets of about equal size. Keys keep their own bits in the
-// arrays, and are turned into codes wherever they are read.
+// ties to settle. More rows are first split into buckets of about equal size, unless they are in order already or
+// can be counted. Keys keep their own bits in the arrays, and are turned into codes wherever they are read.
 #pragma once
 
 #include "backend_codes.h"
@@ -28,9 +28,10 @@ typedef struct {
 } sorter_t;
 
 // For a team of at most `threads`. It reads the parameters' type, value width, bit range and flags.
+// HIPC_SORT_INDICES only allows for a values' input and a keys' output that are NULL.
 sorter_t sorter_take(scratch_t *scratch, const hipc_radix_sort_params_t *params, int32_t threads, int64_t count);
 
-// An output may be its input; keys_out may be NULL if the values are positions.
+// An output may be its input. If values_in is NULL, the values are positions.
 void sorter_bind(sorter_t *sorter, const void *keys_in, void *keys_out, const void *values_in, void *values_out);
 
 // Sorts a span of the arrays, in the workspaces from `worker` on. Positions count from the span's start. Spans of

@@ -27,10 +27,11 @@ team_t team_within(team_t team, int64_t items) {
 }
 
 typedef struct {
+    atomic_int_least64_t next;
     int64_t count, grain, tasks;
     void (*work)(void *argument, task_t task);
     void *argument;
-    _Alignas(64) atomic_int_least64_t next;
+
 } task_queue_t;
 
 static void take_tasks(void *argument, int64_t worker) {
@@ -46,7 +47,7 @@ static void take_tasks(void *argument, int64_t worker) {
 void team_run(team_t team, int64_t count, int64_t grain, void (*work)(void *argument, task_t task),
               void *argument) {
     if (team.threads > 1 && count > grain) {
-        task_queue_t queue = {count, grain, divide_up(count, grain), work, argument, 0};
+        task_queue_t queue = {0, count, grain, divide_up(count, grain), work, argument};
         pool_run(team.pool, lesser(team.threads, queue.tasks), take_tasks, &queue);
         return;
     }

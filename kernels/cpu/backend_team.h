@@ -29,5 +29,5 @@ void team_run(team_t team, int64_t count, int64_t grain, void (*work)(void *argu
 
 // A grain of whole blocks that makes at most this many tasks.
 static inline int64_t grain_for(int64_t count, int64_t tasks) {
-    return BLOCK * greater(1, divide_up(divide_up(count, BLOCK), tasks));
+    return BLOCK * greater(1, divide_up(divide_up(count, BLOCK), greater(1, tasks)));
 }

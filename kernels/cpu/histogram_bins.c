@@ -38,7 +38,7 @@ static VECTOR_KERNEL(find_regular_bins,
         const double sample = samples[i], nearest = (sample - even.lower) * even.inverse_step + 0x1p52;
         const double edge = unfused_multiply_add(nearest - 0x1p52, even.step, even.lower);
         const uint32_t bin = (uint32_t)(bits_of_real(nearest) - (sample < edge));
-        const uint32_t outside = (sample >= even.lower) & (sample <= even.greatest) ? 0 : NO_BIN;
+        const uint32_t outside = ((sample >= even.lower) & (sample <= even.greatest)) ? 0 : NO_BIN;
         bins[i] = (bin < even.last ? bin : even.last) | outside;
     }
 }

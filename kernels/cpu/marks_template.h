@@ -18,10 +18,10 @@ static VECTOR_KERNEL(NAME(flag_changes),
                      (const key_order_t *order, const KEY *restrict items, uint8_t *restrict differs,
                       int64_t count),
                      (order, items, differs, count)) {
-    const KEY magnitude = (KEY)order->magnitude, infinity = (KEY)order->infinity;
     if (sizeof(KEY) == 1 && order->ceiling == 1) {
         for (int64_t i = 0; i < count; i++) differs[i] = !items[i] != !items[i + 1];
     } else if (sizeof(KEY) > 1 && order->negative_flip) {
+        const KEY magnitude = (KEY)order->magnitude, infinity = (KEY)order->infinity;
         for (int64_t i = 0; i < count; i++) {
             const KEY a = items[i], b = items[i + 1];
             const KEY unlike = (KEY)((a | b) & magnitude) ? a ^ b : 0;

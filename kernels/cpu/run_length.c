@@ -23,7 +23,8 @@ static void write_runs(void *argument, const batch_t *batch) {
     for (int64_t s = 0; offsets && s < count; s++) store_index(offsets, wide, first + s, spans[s].begin);
 }
 
-static void encode(const spec_t *spec, runs_t *runs, scratch_t scratch) {
+static void encode(const spec_t *spec, runs_t *runs, void *memory) {
+    scratch_t scratch = scratch_at(memory);
     const run_length_job_t *const job = runs->job;
     const team_t team = team_for(spec, runs->count);
     const marks_t heads = marks_take(&scratch, runs->count);
@@ -92,9 +93,9 @@ static void expand_task(void *argument, task_t task) {
     }
 }
 
-static void decode(const spec_t *spec, runs_t *runs, scratch_t scratch) {
+static void decode(const spec_t *spec, runs_t *runs, void *scratch) {
     const int64_t chunks = divide_up(runs->count, CHUNK);
-    int64_t *const before = runs->before = scratch_take(&scratch, chunks + 1, sizeof *before);
+    int64_t *const before = runs->before = scratch;
     team_run(team_for(spec, runs->count), runs->count, CHUNK, sum_lengths, runs);
     before[0] = 0;
     for (int64_t c = 0; c < chunks; c++) before[c + 1] = add_length(before[c], before[c + 1]);
@@ -102,7 +103,7 @@ static void decode(const spec_t *spec, runs_t *runs, scratch_t scratch) {
     // A task first walks up to a chunk of runs to its start, so tasks are few.
     const int64_t written = lesser(before[chunks], runs->job->capacity);
     const team_t team = team_for(spec, written);
-    team_run(team, written, grain_for(written, team.threads == 1 ? 1 : 4 * team.threads), expand_task, runs);
+    team_run(team, written, grain_for(written, 4 * (int64_t)team.threads), expand_task, runs);
     *runs->job->total = before[chunks];
 }
 
@@ -122,7 +123,7 @@ static const char *describe(const spec_t *spec, int64_t count) {
 static hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job) {
     const hipc_run_length_params_t *const params = &spec->params.run_length;
     runs_t runs = {job, dtype_bytes(params->type), params->index_type == HIPC_I64, launch->count, NULL};
-    (runs.job->task == RUNS_DECODE ? decode : encode)(spec, &runs, scratch_at(launch->scratch));
+    (runs.job->task == RUNS_DECODE ? decode : encode)(spec, &runs, launch->scratch);
     return HIPC_OK;
 }
 

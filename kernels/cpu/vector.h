@@ -43,6 +43,7 @@ typedef union {
 #ifdef __x86_64__
 extern bool cpu_runs_avx2;
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define VECTOR_KERNEL(name, parameters, arguments)                                                                 \
     void name parameters;                                                                                          \
     ALWAYS_INLINE void PASTE(name, _body) parameters;                                                              \
@@ -50,6 +51,7 @@ extern bool cpu_runs_avx2;
     NEVER_INLINE void PASTE(name, _baseline) parameters { PASTE(name, _body) arguments; }                          \
     void name parameters { (cpu_runs_avx2 ? PASTE(name, _avx2) : PASTE(name, _baseline)) arguments; }              \
     ALWAYS_INLINE void PASTE(name, _body) parameters
+// NOLINTEND(bugprone-macro-parentheses)
 #else
 #define VECTOR_KERNEL(name, parameters, arguments) void name parameters
 #endif
