@@ -65,9 +65,9 @@ static void check_whole(sort_options_t options, int64_t n, pattern_t pattern) {
 
 // ---- Whole arrays ----
 
-static void one_block_at_every_pattern(void **state) {
+static void all_pairs_at_every_pattern(void **state) {
     (void)state;
-    static const int64_t sizes[] = {1, 2, 32, 33, 34, 64, 65, 1024, 1025, 2500};
+    static const int64_t sizes[] = {1, 2, 31, 32, 33, 1024, 1025, 2500, 4500};
     for (size_t s = 0; s < COUNT_OF(sizes); s++)
         for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
             check_whole(tiled_options(), sizes[s], pattern);
@@ -94,7 +94,7 @@ static void grid_at_every_pattern(void **state) {
 static void more_tiles_than_blocks(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned sort has these tiles");
-    check_whole((sort_options_t){.type = HIPC_I32, .value_bytes = 4, .keys_in_place = true}, 1150000, KEYS_SKEWED);
+    check_whole((sort_options_t){.type = HIPC_I32, .value_bytes = 4, .keys_in_place = true}, 1500000, KEYS_SKEWED);
     check_whole((sort_options_t){.type = HIPC_U64, .value_bytes = 4, .flags = HIPC_SORT_INDICES}, 280000,
                 KEYS_HEAVY);
 }
@@ -111,15 +111,16 @@ static int64_t first_sample_position(uint32_t s, uint32_t samples, uint32_t item
 static void a_defeated_sample_is_drawn_again(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned sort draws samples");
-    enum { COUNT = 40000 };
-    for (int in_place = 0; in_place <= 1; in_place++) {
-        case_begin_plain("keys against the sample%s", in_place ? ", in place" : "");
-        uint32_t *keys = random_items(HIPC_U32, COUNT, SHAPE_RANDOM);
+    for (int turn = 0; turn < 4; turn++) {
+        const bool in_place = turn % 2;
+        const uint32_t count = turn < 2 ? 40000 : 150000;
+        case_begin_plain("%u keys against the sample%s", count, in_place ? ", in place" : "");
+        uint32_t *keys = random_items(HIPC_U32, count, SHAPE_RANDOM);
         for (uint32_t samples = 127; samples < 2048; samples = 2 * samples + 1)
-            for (uint32_t s = 0; s < samples; s++) keys[first_sample_position(s, samples, COUNT)] = s % 7;
+            for (uint32_t s = 0; s < samples; s++) keys[first_sample_position(s, samples, count)] = s % 7;
         const sort_options_t options = {
             .type = HIPC_U32, .value_bytes = 4, .keys_in_place = in_place, .values_in_place = in_place};
-        check_sort(&options, keys, COUNT, COUNT, NULL);
+        check_sort(&options, keys, count, count, NULL);
         case_end();
     }
 }
@@ -251,7 +252,7 @@ static void counters_that_wrap(void **state) {
     }
 }
 
-SUITE(radix_sort_small, cmocka_unit_test(one_block_at_every_pattern), cmocka_unit_test(around_a_tile),
+SUITE(radix_sort_small, cmocka_unit_test(all_pairs_at_every_pattern), cmocka_unit_test(around_a_tile),
       cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
       cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
       cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),

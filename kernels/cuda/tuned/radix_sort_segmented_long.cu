@@ -64,7 +64,7 @@ __device__ Task plan_split(const LongBlock<K> &block, const LongSort<K> &sort, R
         if (granted[0]) {
             granted[1] = atomicAdd(&round.tiles, tiles);
             granted[2] = atomicAdd(&round.buckets, buckets);
-            granted[3] = atomicAdd(&round.cells, tiles * (buckets + 1));
+            granted[3] = atomicAdd(&round.cells, tiles * buckets);
         }
     }
     await_fetches();
@@ -232,7 +232,7 @@ template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K
     sort.tiles = take<Task>(scratch, tiles);
     sort.buckets = take<Task>(scratch, buckets);
     sort.splitters = take<Entry<Rank<K>>>(scratch, buckets);
-    sort.table = take<u16>(scratch, tiles * ((1 << LEVELS) + 1));
+    sort.table = take<u16>(scratch, tiles << LEVELS);
 
     // A tile is grouped where it lies, so inputs that may be overwritten can be the spare arrays.
     const u32 flags = spec.params.radix_sort.flags;
@@ -257,8 +257,8 @@ void sort_long_segments(const spec_t &spec, Queue *queue, const SegmentJob<K> &j
     if (!queue) return;
 
     const i64 most_tasks = job.segments.count + job.count.bound / mean_bucket(sort.capacity);
-    launch_together(*queue, sort_long<K>, u32(queue->striding_blocks(most_tasks, 1, per_processor)), THREADS,
-                    LongBlock<K>::shared_bytes(sort.capacity, job.value_bytes), sort);
+    launch_blocks(*queue, true, sort_long<K>, u32(queue->striding_blocks(most_tasks, 1, per_processor)), THREADS,
+                  LongBlock<K>::shared_bytes(sort.capacity, job.value_bytes), sort);
 }
 
 template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u16> &, scratch_t &);

@@ -1,5 +1,6 @@
 // Segments of up to 32 items: each item gets a lane, which counts the keys below its own and so knows its place.
 // This kernel reads every segment's offsets, and lists the longer ones for the others.
+#include "tiled_all_pairs.cuh"
 #include "tiled_segments.cuh"
 
 namespace hipc::tiled {
@@ -12,38 +13,7 @@ template <class R> struct alignas(16) WarpShared {
     Span spans[WARP];
 };
 
-// Counts in a float, because the comparisons alone keep the integer units busy.
-template <class R> __device__ void count_if_below(float &count, R other, R rank) {
-    if constexpr (sizeof(R) == 8)
-        asm("{.reg .pred p; setp.lt.u64 p, %1, %2; @p add.f32 %0, %0, 1.0;}" : "+f"(count) : "l"(other), "l"(rank));
-    else
-        asm("{.reg .pred p; setp.lt.u32 p, %1, %2; @p add.f32 %0, %0, 1.0;}" : "+f"(count) : "r"(other), "r"(rank));
-}
-
-// The place of a lane's item among the LANES lanes of its group. Lanes with no item hold the greatest rank.
-template <u32 LANES, class R> __device__ u32 place_in_group(R *warp_ranks, R rank, bool exists) {
-    struct alignas(16) Vector {
-        R ranks[16 / sizeof(R)];
-    };
-    const u32 first_lane = lane_id() / LANES * LANES;
-    warp_ranks[lane_id()] = rank;
-    sync_warp();
-    float below = 0x1p23f; // leaves the count in the low bits
-#pragma unroll
-    for (u32 v = 0; v < LANES * sizeof(R) / sizeof(Vector); v++) {
-        const Vector others = reinterpret_cast<const Vector *>(warp_ranks + first_lane)[v];
-#pragma unroll
-        for (const R other : others.ranks) count_if_below(below, other, rank);
-    }
-    const u32 place = bit_cast<u32>(below) % WARP;
-
-    // Equal keys want the same place. Finding them is slow, so first see whether there are any.
-    const u32 wanted = first_lane + place;
-    if (count_ones(warp_sum(u32(exists) << wanted)) == count_ones(ballot(exists))) return place;
-    return place + count_ones(__match_any_sync(~0u, wanted) & lanes_below());
-}
-
-// Sorts the warp's segments that need more than half of LANES lanes; each lane brings one segment.
+// Sorts the warp's segments of `shortest` to LANES items; each lane brings one segment.
 template <u32 LANES, class K, class V>
 __device__ __forceinline__ void sort_in_lanes(const Job<K> &job, WarpShared<Rank<K>> &shared, Span own,
                                               u32 shortest) {
@@ -76,7 +46,9 @@ __device__ __forceinline__ void sort_in_lanes(const Job<K> &job, WarpShared<Rank
         for (u32 round = 0; round < LANE_ROUNDS; round++) {
             const bool exists = position < spans[round].length;
             const Rank<K> rank = exists ? ranks[round] : ~Rank<K>(0);
-            const u32 i = spans[round].begin + place_in_group<LANES>(shared.ranks[round], rank, exists);
+            shared.ranks[round][lane_id()] = rank;
+            sync_warp();
+            const u32 i = spans[round].begin + place_among_lanes<LANES>(shared.ranks[round], rank, exists);
             if (exists && job.out.keys) job.out.keys[i] = keys[round];
             if constexpr (IS_VALUE<V>)
                 if (exists) static_cast<V *>(job.out.values)[i] = values[round];

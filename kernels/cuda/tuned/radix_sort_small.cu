@@ -1,11 +1,12 @@
-// Sorts up to about a million items in one launch: a block sorts one tile, and a cooperative grid sample-sorts
-// more.
+// Sorts up to about two million items in one launch. A few thousand are each compared with all the others, a tile's
+// worth is sorted by one block, and a cooperative grid sample-sorts more:
 //
-//   1. The blocks rank a sample among them, and so choose splitters.
+//   1. The blocks rank a sample, and so choose splitters.
 //   2. Each groups a tile by bucket.
 //   3. Each collects neighbouring buckets, as many as make its share of the items, and sorts them.
 //
 // Should a bucket outgrow a tile, nothing has been written yet, and the grid starts over with another sample.
+#include "tiled_all_pairs.cuh"
 #include "tiled_block_sort.cuh"
 #include "tiled_buckets.cuh"
 
@@ -17,11 +18,31 @@ using namespace tiled::small_tuning;
 
 template <class K> using SmallBlock = Block<K, THREADS, LEVELS>;
 
+// ---- All pairs ----
+
+// Every block reads all items. In place, the launch is cooperative, and none writes until all have read.
+template <class K>
+__global__ void __launch_bounds__(THREADS) sort_by_all_pairs(const __grid_constant__ Job<K> job, u32 capacity) {
+    const SmallBlock<K> block(job, capacity);
+    const u32 count = u32(job.count.get());
+    block.fetch(job.in, {0, count}, 0);
+    await_copies();
+#pragma unroll 1
+    for (u32 p = threadIdx.x; p < count; p += THREADS) block.ranks()[p] = block.rank(p);
+    if (job.in_place()) sync_grid();
+    place_by_all_pairs(block.ranks(), count, block.words(), blockIdx.x, gridDim.x, [&](u32 p, u32 place) {
+        block.with_writer(job.out, 0, [&](auto writer) { writer.store(p, place); });
+    });
+}
+
+// ---- Sample sort ----
+
 struct Shape {
     u32 capacity, blocks, tiles, levels, samples_per_bucket;
 
     __host__ __device__ u32 buckets() const { return 1u << levels; }
     __device__ u32 samples() const { return buckets() * samples_per_bucket - 1; }
+    __device__ bool few_buckets() const { return buckets() <= FEW_BUCKETS; }
 };
 
 template <class K> struct GridSort {
@@ -30,104 +51,110 @@ template <class K> struct GridSort {
     Arrays<K> spare;
     u16 *table;
     Entry<Rank<K>> *splitters;
-    u32 *sizes; // of the buckets
+    u32 *ends; // of the buckets, in the output
     u32 *next_seed;
 };
 
 template <class K>
-__device__ __forceinline__ void sort_alone(const SmallBlock<K> &block, const Job<K> &job, u32 count) {
-    if (count == 0) return;
-    block.fetch(job.in, {0, count}, 0);
-    await_fetches();
-    BlockSort(block, count).store(job.out, 0);
-}
-
-// Every block reads the whole sample. Ends with a barrier.
-template <class K>
 __device__ void load_sample(const SmallBlock<K> &block, const GridSort<K> &sort, u32 count, u32 seed) {
-    constexpr u32 ROWS = (MOST_OVERSAMPLING << LEVELS) / THREADS;
     const u32 samples = sort.shape.samples();
-    if (threadIdx.x < samples) {
-        u32 positions[ROWS];
-        Rank<K> ranks[ROWS] = {};
-#pragma unroll
-        for (u32 row = 0, s = threadIdx.x; row < ROWS; row++, s += THREADS) {
-            positions[row] = sample_position(s, samples, count, seed);
-            if (s < samples) ranks[row] = sort.job.in.keys[positions[row]];
-        }
-        to_ranks(block.order, ranks);
-#pragma unroll
-        for (u32 row = 0, s = threadIdx.x; row < ROWS; row++, s += THREADS)
-            if (s < samples) block.entries()[s] = Entry<Rank<K>>::of(ranks[row], positions[row]);
-    }
-    __syncthreads();
+#pragma unroll 4
+    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+        block.ranks()[s] = sort.job.in.keys[sample_position(s, samples, count, seed)];
+#pragma unroll 1
+    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+        block.ranks()[s] = rank_of(block.order, K(block.ranks()[s]));
 }
 
-// Each block ranks a part of the sample, a warp to each item, by counting the items below it.
-template <class K> __device__ void choose_splitters(const SmallBlock<K> &block, const GridSort<K> &sort) {
+// Fills the block's tree. With many buckets, each block ranks a part of the sample and they pool what they find.
+template <class K>
+__device__ __forceinline__ void choose_splitters(const SmallBlock<K> &block, const GridSort<K> &sort,
+                                                 SplitterTree<Rank<K>> tree, u32 count, u32 seed) {
     const u32 per_bucket = sort.shape.samples_per_bucket, samples = sort.shape.samples();
-    for (u32 s = warp_id() * gridDim.x + blockIdx.x; s < samples; s += block.WARPS * gridDim.x) {
-        const Entry<Rank<K>> sample = block.entries()[s];
-        u32 below = 0;
-#pragma unroll 8
-        for (u32 other = lane_id(); other < samples; other += WARP) below -= block.entries()[other].below(sample);
-        const u32 place = warp_sum(below) + 1;
-        if (place % per_bucket == 0 && lane_id() == 0) sort.splitters[place / per_bucket - 1] = sample;
-    }
+    const bool alone = sort.shape.few_buckets();
+    place_by_all_pairs(block.ranks(), samples, block.words(), alone ? 0 : blockIdx.x, alone ? 1 : gridDim.x,
+                       [&](u32 s, u32 place) {
+                           if ((place + 1) % per_bucket) return;
+                           const auto splitter =
+                               Entry<Rank<K>>::of(block.ranks()[s], sample_position(s, samples, count, seed));
+                           if (alone)
+                               tree.splitter(place / per_bucket) = splitter;
+                           else
+                               sort.splitters[place / per_bucket] = splitter;
+                       });
+    if (alone) return;
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x < tree.leaves()) sort.ends[threadIdx.x] = 0;
+    sync_grid();
+    tree.load(sort.splitters, tree.leaves());
 }
 
 // The fetch of the block's first tile is under way.
 template <class K>
 __device__ __forceinline__ void group_tiles(const SmallBlock<K> &block, const GridSort<K> &sort,
-                                            const Groups &groups) {
-    const SplitterTree<Rank<K>> tree{block.fixed.nodes, sort.shape.levels};
-    tree.load(sort.splitters, groups.buckets);
+                                            SplitterTree<Rank<K>> tree, const Groups &groups) {
     for (u32 tile = blockIdx.x; tile < groups.tiles; tile += gridDim.x) {
         if (tile != blockIdx.x) block.fetch(sort.job.in, groups.tile(tile), 0);
         await_fetches();
         TileGrouping grouping(block, tree, groups.tile(tile));
-        if (const u32 size = grouping.place_groups(groups.row(tile), groups.buckets))
-            atomicAdd(sort.sizes + threadIdx.x, size);
+        const u32 end = grouping.place_groups(groups.row(tile), groups.buckets);
+        if (!sort.shape.few_buckets() && threadIdx.x < groups.buckets) atomicAdd(sort.ends + threadIdx.x, end);
         grouping.store(sort.spare);
     }
 }
 
-// Groups all tiles so that no bucket outgrows one. Thread b gets the size of bucket b.
+// Thread b gets where bucket b lies in the output. A bucket's end is the sum of its column of the table.
 template <class K>
-__device__ __forceinline__ u32 divide_into_buckets(const SmallBlock<K> &block, const GridSort<K> &sort,
-                                                   const Groups &groups) {
-    const bool has_bucket = threadIdx.x < groups.buckets;
-    for (u32 seed = 0;;) {
+__device__ Span find_bucket(const SmallBlock<K> &block, const GridSort<K> &sort, const Groups &groups) {
+    const auto own_bucket = [&](const u32 *ends) {
+        const u32 b = threadIdx.x;
+        if (b >= groups.buckets) return Span{groups.items.length, 0};
+        const u32 begin = b ? ends[b - 1] : 0;
+        return Span{begin, ends[b] - begin};
+    };
+    if (!sort.shape.few_buckets()) return own_bucket(sort.ends);
 
-        if (blockIdx.x == 0 && has_bucket) sort.sizes[threadIdx.x] = 0;
+    u32 *const ends = block.words(), sum = 0;
+    if (threadIdx.x < groups.buckets) ends[threadIdx.x] = 0;
+#pragma unroll 8
+    for (u32 cell = threadIdx.x; cell < groups.tiles * groups.buckets; cell += THREADS) sum += groups.table[cell];
+    __syncthreads();
+    atomicAdd(ends + (threadIdx.x & (groups.buckets - 1)), sum);
+    __syncthreads();
+    return own_bucket(ends);
+}
+
+// Groups all tiles so that no bucket outgrows one. Thread b gets bucket b.
+template <class K>
+__device__ __forceinline__ Span divide_into_buckets(const SmallBlock<K> &block, const GridSort<K> &sort,
+                                                    const Groups &groups) {
+    const SplitterTree<Rank<K>> tree{block.fixed.nodes, sort.shape.levels};
+    for (u32 seed = 0;; seed = *sort.next_seed) {
         load_sample(block, sort, groups.items.length, seed);
         if (blockIdx.x < groups.tiles) block.fetch(sort.job.in, groups.tile(blockIdx.x), 0);
-        choose_splitters(block, sort);
+        choose_splitters(block, sort, tree, groups.items.length, seed);
+        group_tiles(block, sort, tree, groups);
         sync_grid();
-        group_tiles(block, sort, groups);
-        sync_grid();
-        const u32 size = has_bucket ? sort.sizes[threadIdx.x] : 0;
-        if (!__syncthreads_or(size > block.capacity)) return size;
+        const Span bucket = find_bucket(block, sort, groups);
+        if (!__syncthreads_or(bucket.length > block.capacity)) return bucket;
 
         if (grid_thread() == 0) *sort.next_seed = unforeseeable_seed();
         sync_grid();
-        seed = *sort.next_seed;
     }
 }
 
 // A block takes the buckets whose middles lie in its share of the output, as many at a time as fit in a tile.
 template <class K>
 __device__ __forceinline__ void sort_buckets(const SmallBlock<K> &block, const GridSort<K> &sort,
-                                             const Groups &groups, u32 size) {
-    const bool has_bucket = threadIdx.x < groups.buckets;
-    const u32 start = block.scan(size, groups.buckets).before, share = groups.items.length / gridDim.x + 1;
+                                             const Groups &groups, Span bucket) {
+    const u32 share = groups.items.length / gridDim.x + 1;
     const auto buckets_before = [&](u32 block_index) {
-        return u32(__syncthreads_count(has_bucket && start + size / 2 < block_index * share));
+        return u32(__syncthreads_count(threadIdx.x < groups.buckets &&
+                                       bucket.begin + bucket.length / 2 < block_index * share));
     };
     const u32 last_end = buckets_before(blockIdx.x + 1);
     for (u32 first = buckets_before(blockIdx.x), end; first < last_end; first = end) {
-        const u32 begin = block.share(start, first);
-        end = __syncthreads_count(threadIdx.x < last_end && start + size <= begin + block.capacity);
+        const u32 begin = block.share(bucket.begin, first);
+        end = __syncthreads_count(threadIdx.x < last_end && bucket.begin + bucket.length <= begin + block.capacity);
         const Pieces pieces(block, groups, first, end);
         if (pieces.items == 0) continue;
         pieces.fetch(sort.spare, {0, pieces.items});
@@ -136,16 +163,19 @@ __device__ __forceinline__ void sort_buckets(const SmallBlock<K> &block, const G
     }
 }
 
-template <class K> __global__ void __launch_bounds__(THREADS) sort_small(const __grid_constant__ GridSort<K> sort) {
+template <class K>
+__global__ void __launch_bounds__(THREADS) sort_by_samples(const __grid_constant__ GridSort<K> sort) {
     const SmallBlock<K> block(sort.job, sort.shape.capacity);
     const u32 count = u32(sort.job.count.get());
-    if (count <= block.capacity) {
-        if (blockIdx.x == 0) sort_alone(block, sort.job, count);
-        return;
+    if (count > block.capacity) {
+        const u32 tile_items = divide_up(count, sort.shape.tiles * WARP) * WARP;
+        const Groups groups{{0, count}, tile_items, divide_up(count, tile_items), sort.shape.buckets(), sort.table};
+        sort_buckets(block, sort, groups, divide_into_buckets(block, sort, groups));
+    } else if (count > 0 && blockIdx.x == 0) {
+        block.fetch(sort.job.in, {0, count}, 0);
+        await_fetches();
+        BlockSort(block, count).store(sort.job.out, 0);
     }
-    const u32 tile_items = divide_up(count, sort.shape.tiles * WARP) * WARP;
-    const Groups groups{{0, count}, tile_items, divide_up(count, tile_items), sort.shape.buckets(), sort.table};
-    sort_buckets(block, sort, groups, divide_into_buckets(block, sort, groups));
 }
 
 // ---- The host's side ----
@@ -157,13 +187,20 @@ u32 capacity(const spec_t &spec) {
     });
 }
 
+// The blocks that compare all pairs, or 0 if that is too much work.
+u32 all_pairs_blocks(const spec_t &spec, i64 count) {
+    const i64 rows = divide_up(count, WARP), blocks = lesser<i64>(rows, spec.device->info.processors);
+    return count > 0 && count <= capacity(spec) && divide_up(rows, blocks) * rows <= MOST_ROW_PAIRS ? u32(blocks)
+                                                                                                    : 0;
+}
+
 // The most that the finest split, with a sample that fits in a tile, can take.
 i64 greatest_count(const spec_t &spec) {
     const u32 tile = capacity(spec);
     i64 count = tile;
     for (const auto &row : OVERSAMPLING)
         if (row.samples << LEVELS <= tile) count = i64(float(tile << LEVELS) / row.room);
-    return lesser(count, most_items(compared_bits(spec)));
+    return lesser(lesser(count, most_items(compared_bits(spec))), MOST_BLOCK_ITEMS * spec.device->info.processors);
 }
 
 Shape shape_for(const spec_t &spec, u32 count) {
@@ -183,9 +220,9 @@ Shape shape_for(const spec_t &spec, u32 count) {
 template <class K> void carve(scratch_t &scratch, u32 value_bytes, i64 count, GridSort<K> &sort) {
     constexpr u32 BUCKETS = 1 << LEVELS;
     sort.spare = {take<K>(scratch, count), take<u8>(scratch, count * value_bytes)};
-    sort.table = take<u16>(scratch, sort.shape.tiles * (sort.shape.buckets() + 1));
+    sort.table = take<u16>(scratch, sort.shape.tiles * sort.shape.buckets());
     sort.splitters = take<Entry<Rank<K>>>(scratch, BUCKETS);
-    sort.sizes = take<u32>(scratch, BUCKETS);
+    sort.ends = take<u32>(scratch, BUCKETS);
     sort.next_seed = take<u32>(scratch, 1);
 }
 
@@ -213,21 +250,33 @@ size_t scratch_bytes(const spec_t *spec, i64 count) {
 }
 
 const char *describe(const spec_t *spec, i64 count) {
+    if (all_pairs_blocks(*spec, count)) return "comparison of all pairs";
     return count <= capacity(*spec) ? "bin sort in one block" : "sample sort in one cooperative launch";
 }
 
-hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job) {
+template <class K> void launch_all_pairs(Queue &queue, const Job<K> &job, u32 blocks) {
+    const u32 capacity = u32(divide_up(job.count.bound, WARP_ITEMS) * WARP_ITEMS);
+    launch_blocks(queue, job.in_place(), sort_by_all_pairs<K>, blocks, THREADS,
+                  SmallBlock<K>::shared_bytes(capacity, job.value_bytes), job, capacity);
+}
+
+template <class K> void launch_samples(Queue &queue, const GridSort<K> &sort) {
+    const Shape &shape = sort.shape;
+    launch_blocks(queue, sort.job.count.bound > shape.capacity, sort_by_samples<K>, shape.blocks, THREADS,
+                  SmallBlock<K>::shared_bytes(shape.capacity, sort.job.value_bytes), sort);
+}
+
+hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {
     if (launch->count == 0) return HIPC_OK;
+    const auto &job = *static_cast<const radix_sort_job_t *>(untyped_job);
     Queue queue(*spec, *launch);
+    scratch_t scratch = scratch_at(launch->scratch);
     with_key_type(*spec, [&](auto key) {
         using K = decltype(key);
-        scratch_t scratch = scratch_at(launch->scratch);
-        const auto sort = plan_sort<K>(*spec, *static_cast<const radix_sort_job_t *>(job), queue.count(), scratch);
-        const size_t shared_bytes = SmallBlock<K>::shared_bytes(sort.shape.capacity, sort.job.value_bytes);
-        if (launch->count <= sort.shape.capacity)
-            queue.kernel_with_shared(sort_small<K>, 1, THREADS, shared_bytes, sort);
+        if (const u32 blocks = all_pairs_blocks(*spec, launch->count))
+            launch_all_pairs(queue, Job<K>(*spec, job, queue.count()), blocks);
         else
-            launch_together(queue, sort_small<K>, sort.shape.blocks, THREADS, shared_bytes, sort);
+            launch_samples(queue, plan_sort<K>(*spec, job, queue.count(), scratch));
     });
     return queue.status();
 }

@@ -35,6 +35,10 @@ template <class K> struct Job {
           value_bytes(spec.params.radix_sort.value_bytes), in{static_cast<K *>(const_cast<void *>(job.keys_in)),
                                                               const_cast<void *>(job.values_in)},
           out{static_cast<K *>(job.keys_out), job.values_out}, count(count) {}
+
+    __host__ __device__ bool in_place() const {
+        return in.keys == out.keys || (in.values && in.values == out.values);
+    }
 };
 
 inline int compared_bits(const spec_t &spec) {
@@ -71,13 +75,14 @@ template <class Visit> __device__ __forceinline__ void with_value_type(u32 bytes
         visit(u64{});
 }
 
-// Launches blocks that all run at once, and so may call sync_grid().
-template <class Params>
-void launch_together(Queue &queue, void (*kernel)(Params), u32 blocks, u32 threads, size_t shared_bytes,
-                     Params params) {
-    void *address = &params;
+// Blocks that are launched together all run at once, and so may call sync_grid().
+template <class... Params>
+void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
+                   size_t shared_bytes, Params... params) {
+    if (!together) return queue.kernel_with_shared(kernel, blocks, threads, shared_bytes, params...);
+    void *addresses[] = {&params...};
     if (queue.ok())
-        queue.check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks, threads, &address,
+        queue.check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses,
                                                 shared_bytes, queue.stream()),
                     "launching a cooperative kernel");
 }

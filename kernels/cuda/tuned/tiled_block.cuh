@@ -79,19 +79,20 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     using R = Rank<K>;
     static constexpr u32 THREADS = BLOCK_THREADS, WARPS = THREADS / WARP, BINS = THREADS * TILE_ROWS;
     static constexpr u32 BUCKETS = 1 << LEVELS;
-    static_assert(WARPS * BUCKETS * sizeof(u16) >= THREADS * sizeof(Span), "the work space must hold the pieces");
-    static_assert(BUCKETS < THREADS && BINS >> block_tuning::INTERVAL_LOG <= BUCKETS);
+
+    static_assert(BUCKETS <= THREADS && BINS >> block_tuning::INTERVAL_LOG <= BUCKETS);
 
     struct alignas(16) Fixed {
-        u16 bins[BINS]; // for a sort; grouping keeps the tile's new order here
+        u16 bins[BINS]; // for a sort; other steps keep an order or sums here
         u32 warp_totals[WARP];
         R warp_lows[WARP], warp_highs[WARP];
         Entry<R> nodes[BUCKETS];
+        u16 group_starts[BUCKETS];
         u32 shared_word, tickets[2], notes[WARP];
     };
 
     Fixed &fixed;
-    char *work; // serves each step in turn: pieces, counters or entries
+    char *work; // serves each step in turn: ranks, counters, pieces or entries
     Tile<K> tile;
     const KeyOrder<K> &order;
     u32 value_bytes, capacity;
@@ -104,6 +105,8 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     }
 
     __device__ Entry<R> *entries() const { return reinterpret_cast<Entry<R> *>(work); }
+    __device__ R *ranks() const { return reinterpret_cast<R *>(work); }
+    __device__ u32 *words() const { return reinterpret_cast<u32 *>(fixed.bins); }
     __device__ R rank(u32 p) const { return rank_of(order, tile.keys[p]); }
 
     // Places past the tile's end give any rank.
@@ -146,8 +149,8 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     }
 
     __host__ __device__ static u32 work_bytes(u32 capacity) {
-        return greater<u32>((capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>),
-                            (WARPS + 1) * BUCKETS * sizeof(u16));
+        static_assert(BUCKETS * sizeof(u16) <= WARP_ITEMS * sizeof(Entry<R>), "the warps' counters must fit");
+        return greater<u32>((capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>), THREADS * sizeof(Span));
     }
 
     static size_t shared_bytes(u32 capacity, u32 value_bytes) {

@@ -156,7 +156,7 @@ private:
         u32 numbers = 0;
         for_own_places([&](u32 row, u32 p) {
             const u32 bin = seats[row], one = __funnelshift_l(0, p < count, 16 * bin);
-            const u32 both = atomicAdd(reinterpret_cast<u32 *>(block.fixed.bins) + bin / 2, one);
+            const u32 both = atomicAdd(block.words() + bin / 2, one);
             numbers |= seats[row] = __byte_perm(__funnelshift_r(both, 0, 16 * bin), bin, 0x5410);
         });
         return (numbers & 0xffff) >= block_tuning::CROWDED_BIN;

@@ -1,18 +1,18 @@
 // One step of a sample sort, with no pass to count first. Each tile is grouped by bucket where it lies, and a table
-// notes where its groups start. Whoever sorts a bucket then collects its piece of every tile.
+// notes where its groups end. Whoever sorts a bucket then collects its piece of every tile.
 #pragma once
 
 #include "tiled_block.cuh"
 
 namespace hipc::tiled {
 
-// Items that are grouped tile by tile. A row of the table has each bucket's start in its tile, and the tile's end.
+// Items that are grouped tile by tile. A row of the table has where each bucket ends in that tile.
 struct Groups {
     Span items;
     u32 tile_items, tiles, buckets;
     u16 *table;
 
-    __device__ u16 *row(u32 tile) const { return table + tile * (buckets + 1); }
+    __device__ u16 *row(u32 tile) const { return table + tile * buckets; }
     __device__ Span tile(u32 tile) const {
         return {items.begin + tile * tile_items, lesser(tile_items, items.length - tile * tile_items)};
     }
@@ -30,7 +30,7 @@ public:
         __syncthreads();
     }
 
-    // Writes the table's row. Thread b gets the size of bucket b.
+    // Writes the table's row. Thread b gets the end of bucket b.
     __device__ __forceinline__ u32 place_groups(u16 *table_row, u32 bucket_count) const {
         const u32 b = threadIdx.x;
         u32 size = 0;
@@ -42,11 +42,13 @@ public:
                 size += in_warp;
             }
         }
-        const u16 start = u16(block.scan(size, bucket_count + 1).before);
-        if (b < bucket_count) counters(Block::WARPS)[b] = start;
-        if (b <= bucket_count) table_row[b] = start;
+        const u32 start = block.scan(size, bucket_count).before;
+        if (b < bucket_count) {
+            block.fixed.group_starts[b] = u16(start);
+            table_row[b] = u16(start + size);
+        }
         __syncthreads();
-        return size;
+        return start + size;
     }
 
     // Ends with a barrier.
@@ -54,7 +56,7 @@ public:
         u16 *const order = block.fixed.bins;
         if (warp_has_items(items.length)) {
             for_own_places([&](u32 row, u32) {
-                numbers[row] += counters(Block::WARPS)[buckets[row]] + counters(warp_id())[buckets[row]];
+                numbers[row] += block.fixed.group_starts[buckets[row]] + counters(warp_id())[buckets[row]];
             });
             for_own_places([&](u32 row, u32 p) {
                 if (p < items.length) order[numbers[row]] = u16(p);
@@ -77,7 +79,6 @@ private:
     u32 buckets[TILE_ROWS] = {};
     u32 numbers[TILE_ROWS] = {}; // how many of the warp's items came to that bucket before
 
-    // A row for each warp, and a last one for the groups' starts.
     __device__ u16 *counters(u32 warp) const { return reinterpret_cast<u16 *>(block.work) + warp * Block::BUCKETS; }
 
     // Lanes that take the same turns through the tree share a bucket, so votes on the way down find them.
@@ -114,8 +115,8 @@ public:
         const u32 tile = first_tile + threadIdx.x;
         u32 start = 0, length = 0;
         if (tile < groups.tiles) {
-            start = groups.row(tile)[first];
-            length = groups.row(tile)[end] - start;
+            start = first ? groups.row(tile)[first - 1] : 0;
+            length = groups.row(tile)[end - 1] - start;
         }
         block.fixed.notes[warp_id()] = warp_sum(start);
         const Prefix<u32> lengths = block.scan(length, tiles);

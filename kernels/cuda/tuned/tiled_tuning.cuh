@@ -16,18 +16,27 @@ constexpr u32 COMPARED_AT_ONCE = 4; // items of a bin
 
 namespace small_tuning {
 constexpr u32 THREADS = 1024;
-constexpr u32 LEVELS = 9;            // at most 512 buckets
-constexpr u32 BLOCK_ITEMS = 1024;    // the least that a block of the grid gets
-constexpr u32 BUCKETS_PER_BLOCK = 2; // at least, so that the blocks' shares come out even
-constexpr u32 MOST_OVERSAMPLING = 8;
+constexpr u32 MOST_ROW_PAIRS = 320; // that a block compares, if all items are compared with all
+constexpr u32 LEVELS = 10;          // at most 1,024 buckets
+constexpr u32 BLOCK_ITEMS = 1024;   // the least that a block of the grid gets
+constexpr i64 MOST_BLOCK_ITEMS = 20000;
+constexpr u32 BUCKETS_PER_BLOCK = 2; // about, so that the blocks' shares come out even
+constexpr u32 FEW_BUCKETS = 128;     // so few each block works out by itself, and the grid meets once less
+
 // Samples for each bucket, by how many mean buckets a tile holds. A bucket's size follows a gamma distribution, and
 // each row leaves it a chance below 2 in 100,000 to outgrow the tile.
 constexpr struct {
     float room;
     u32 samples;
-} OVERSAMPLING[] = {{8, 2}, {5.4f, 3}, {4.6f, 4}, {4, 5}, {3.7f, 6}, {3.2f, MOST_OVERSAMPLING}};
+} OVERSAMPLING[] = {{8, 2}, {5.4f, 3}, {4.6f, 4}, {4, 5}, {3.7f, 6}, {3.2f, 8}};
 // CUB takes a pass for every 8 bits, and wins with few of them.
-constexpr i64 most_items(int key_bits) { return key_bits > 16 ? INT32_MAX : key_bits > 8 ? 1 << 18 : 1 << 12; }
+constexpr i64 most_items(int key_bits) {
+    return key_bits > 32   ? INT32_MAX
+           : key_bits > 24 ? 1 << 21
+           : key_bits > 16 ? 1 << 20
+           : key_bits > 8  ? 1 << 18
+                           : 1 << 12;
+}
 } // namespace small_tuning
 
 namespace segment_tuning {

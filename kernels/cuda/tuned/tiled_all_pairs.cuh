@@ -1,0 +1,86 @@
+// Finds an item's place by comparing it with all the others. The work is quadratic, but it spreads over any number
+// of lanes and blocks, needs no exchange between them, and is the same on all keys.
+#pragma once
+
+#include "tiled.cuh"
+
+namespace hipc::tiled {
+
+// Counts in a float's low bits, because the comparisons alone keep the integer units busy.
+class Tally {
+public:
+    __device__ u32 count() const { return bit_cast<u32>(sum) - bit_cast<u32>(ZERO); }
+
+    // Counts those of N ranks that are below `rank`, or above it. They are aligned to 16 bytes.
+    template <u32 N, bool ABOVE = false, class R> __device__ __forceinline__ void compare(const R *ranks, R rank) {
+        struct alignas(16) Vector {
+            R ranks[16 / sizeof(R)];
+        };
+#pragma unroll
+        for (u32 v = 0; v < N * sizeof(R) / sizeof(Vector); v++) {
+            const Vector others = reinterpret_cast<const Vector *>(ranks)[v];
+#pragma unroll
+            for (const R other : others.ranks) ABOVE ? count_if_less(rank, other) : count_if_less(other, rank);
+        }
+    }
+
+private:
+    static constexpr float ZERO = 0x1p23f;
+    float sum = ZERO;
+
+    __device__ void count_if_less(u32 a, u32 b) {
+        asm("{.reg .pred p; setp.lt.u32 p, %1, %2; @p add.f32 %0, %0, 1.0;}" : "+f"(sum) : "r"(a), "r"(b));
+    }
+    __device__ void count_if_less(u64 a, u64 b) {
+        asm("{.reg .pred p; setp.lt.u64 p, %1, %2; @p add.f32 %0, %0, 1.0;}" : "+f"(sum) : "l"(a), "l"(b));
+    }
+};
+
+// The place of a lane's item in its group of LANES lanes, whose ranks are in shared memory. Lanes with no item come
+// last in their group and hold the greatest rank.
+template <u32 LANES, class R> __device__ u32 place_among_lanes(const R *warp_ranks, R rank, bool exists) {
+    const u32 first_lane = lane_id() / LANES * LANES;
+    Tally below;
+    below.compare<LANES>(warp_ranks + first_lane, rank);
+
+    // Equal keys want the same place. Finding them is slow, so first see whether there are any.
+    const u32 wanted = first_lane + below.count();
+    if (count_ones(warp_sum(u32(exists) << wanted)) == count_ones(ballot(exists))) return below.count();
+    return below.count() + count_ones(__match_any_sync(~0u, wanted) & lanes_below());
+}
+
+// How many items of one row of 32 come before this lane's item of row `own`.
+template <class R> __device__ __forceinline__ u32 count_before(const R *ranks, u32 count, u32 row, u32 own) {
+    const u32 i = own * WARP + lane_id();
+    if (row == own) return place_among_lanes<WARP>(ranks + row * WARP, ranks[i], i < count);
+    Tally tally;
+    if (row > own) {
+        tally.compare<WARP>(ranks + row * WARP, ranks[i]);
+        return tally.count();
+    }
+    tally.compare<WARP, true>(ranks + row * WARP, ranks[i]);
+    return WARP - tally.count();
+}
+
+// Calls visit(i, place) for the items of the rows `part`, `part + parts` and so on. The block has just written the
+// ranks, and there is room to fill their last row. `places` has a word for each item visited.
+template <class R, class Visit>
+__device__ __forceinline__ void place_by_all_pairs(R *ranks, u32 count, u32 *places, u32 part, u32 parts,
+                                                   Visit visit) {
+    const u32 rows = divide_up(count, WARP), own_rows = (rows + parts - 1 - part) / parts;
+    if (count + threadIdx.x < rows * WARP) ranks[count + threadIdx.x] = ~R(0);
+#pragma unroll 1
+    for (u32 k = threadIdx.x; k < own_rows * WARP; k += blockDim.x) places[k] = 0;
+    __syncthreads();
+#pragma unroll 1
+    for (u32 pair = warp_id(); pair < own_rows * rows; pair += blockDim.x / WARP) {
+        const u32 k = own_rows == 1 ? 0 : pair / rows;
+        atomicAdd(places + k * WARP + lane_id(), count_before(ranks, count, pair - k * rows, part + k * parts));
+    }
+    __syncthreads();
+#pragma unroll 1
+    for (u32 k = warp_id(); k < own_rows; k += blockDim.x / WARP)
+        if (const u32 i = (part + k * parts) * WARP + lane_id(); i < count) visit(i, places[k * WARP + lane_id()]);
+}
+
+} // namespace hipc::tiled
