@@ -3,6 +3,7 @@
 #include "keys.cuh"
 #include "merge_sort_rows.cuh"
 #include "move_items.cuh"
+#include "tile_loader.cuh"
 
 namespace hipc {
 namespace {
@@ -10,27 +11,24 @@ namespace {
 // An odd number of items for each thread spreads their reads over the banks of shared memory.
 constexpr u32 THREADS = 256, ITEMS_PER_THREAD = 11, TILE = THREADS * ITEMS_PER_THREAD;
 
-// The two ways to read keys. A block holds what load() gives, from which head_of() makes the head.
+// The two ways to read keys as the input of a merge. Integers are written back from their heads, and other keys are
+// moved like values.
 template <class K> struct NumberKeys {
-    using Held = K;
+    using Head = K;
     KeyOrder<K> order;
     const K *a, *b;
-    K *out; // whole keys are held, so they are written from there
+    K *integers_out; // may be nullptr
 
-    __device__ K load(bool in_b, i64 i) const { return (in_b ? b : a)[i]; }
-    __device__ K head_of(K held) const { return order.rank(held); }
-    __device__ K head(bool in_b, i64 i) const { return head_of(load(in_b, i)); }
+    __device__ K head(bool in_b, i64 i) const { return order.rank((in_b ? b : a)[i]); }
     __device__ bool rest_puts_b_first(i64, i64) const { return false; }
 };
 
 struct RowKeys {
-    using Held = u64;
+    using Head = u64;
     RowFormat format;
     Table tables[2];
 
-    __device__ u64 load(bool in_b, i64 i) const { return format.word(tables[in_b], i, 0); }
-    __device__ u64 head_of(u64 held) const { return held; }
-    __device__ u64 head(bool in_b, i64 i) const { return load(in_b, i); }
+    __device__ u64 head(bool in_b, i64 i) const { return format.word(tables[in_b], i, 0); }
     __device__ bool rest_puts_b_first(i64 i, i64 j) const {
         return format.rest_is_less(tables[1], j, tables[0], i);
     }
@@ -78,13 +76,13 @@ struct Share {
     __device__ i64 row(u32 source) const { return (in_b(source) ? b_begin - from_a : a_begin) + source; }
 };
 
-// A tile's keys in shared memory, as the input of a merge.
+// A tile's heads in shared memory, as the input of a merge.
 template <class Keys> struct TileKeys {
     const Keys &keys;
     const Share &share;
-    typename Keys::Held *held;
+    typename Keys::Head *heads;
 
-    __device__ auto head(bool in_b, u32 i) const { return keys.head_of(held[in_b ? share.from_a + i : i]); }
+    __device__ auto head(bool in_b, u32 i) const { return heads[in_b ? share.from_a + i : i]; }
     __device__ bool rest_puts_b_first(u32 i, u32 j) const {
         return keys.rest_puts_b_first(share.a_begin + i, share.b_begin + j);
     }
@@ -93,14 +91,14 @@ template <class Keys> struct TileKeys {
         // A number's load has no branch, so unrolling puts all of a thread's loads in flight at once.
         constexpr u32 BATCH = IS_NUMBER<Keys> ? ITEMS_PER_THREAD : 1;
         for (u32 first = threadIdx.x; first < share.items; first += BATCH * THREADS) {
-            typename Keys::Held loaded[BATCH];
+            typename Keys::Head loaded[BATCH];
 #pragma unroll
             for (u32 r = 0; r < BATCH; r++) {
                 const u32 source = lesser(first + r * THREADS, share.items - 1);
-                loaded[r] = keys.load(share.in_b(source), share.row(source));
+                loaded[r] = keys.head(share.in_b(source), share.row(source));
             }
 #pragma unroll
-            for (u32 r = 0; r < BATCH; r++) held[first + r * THREADS] = loaded[r];
+            for (u32 r = 0; r < BATCH; r++) heads[first + r * THREADS] = loaded[r];
         }
     }
 
@@ -112,10 +110,20 @@ template <class Keys> struct TileKeys {
 
     __device__ void store([[maybe_unused]] const u16 *sources) const {
         if constexpr (IS_NUMBER<Keys>)
-            for (u32 j = threadIdx.x; keys.out && j < share.items; j += THREADS)
-                keys.out[share.out_begin + j] = held[sources[j]];
+            for (u32 j = threadIdx.x; keys.integers_out && j < share.items; j += THREADS)
+                keys.integers_out[share.out_begin + j] = heads[sources[j]] ^ keys.order.sign ^ keys.order.reverse;
     }
 };
+
+// Starts the rows on their way into the cache while their keys are merged: a line of each array for each thread.
+__device__ void prefetch_rows(const Outputs &outputs, const Share &share) {
+    constexpr u32 LINE_BYTES = 128;
+    for (i32 n = 0; n < outputs.array_count; n++) {
+        const Moved array = outputs.arrays[n];
+        const u32 bytes = u32(array.shape.bytes()), source = threadIdx.x * divide_up(LINE_BYTES, bytes);
+        if (source < share.items) prefetch((share.in_b(source) ? array.b : array.a) + share.row(source) * bytes);
+    }
+}
 
 __device__ void write_outputs(const Outputs &outputs, const Share &share, const u16 *sources) {
     for (i32 n = 0; n < outputs.array_count; n++) {
@@ -132,14 +140,15 @@ __device__ void write_outputs(const Outputs &outputs, const Share &share, const 
 }
 
 template <class Keys>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, resident_blocks(IS_NUMBER<Keys> ? 6 : 4))
     merge_tiles(Keys keys, Inputs inputs, const i64 *a_starts, Outputs outputs) {
-    __shared__ typename Keys::Held held[TILE];
+    __shared__ typename Keys::Head heads[TILE];
     __shared__ u16 sources[TILE];
     const i64 total = inputs.a.get() + inputs.b.get();
     for (i64 t = blockIdx.x; t * TILE < total; t += gridDim.x) {
         const Share share(a_starts, t, total);
-        const TileKeys<Keys> tile{keys, share, held};
+        const TileKeys<Keys> tile{keys, share, heads};
+        prefetch_rows(outputs, share);
         tile.load();
         __syncthreads();
         tile.find_sources(sources);
@@ -150,6 +159,10 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
+bool is_one_integer(const hipc_merge_sort_params_t &params) {
+    return params.columns == 1 && dtype_is_integer(params.key_types[0]);
+}
+
 Outputs list_outputs(const hipc_merge_sort_params_t &params, const RowFormat &format, const merge_sort_job_t &job) {
     Outputs outputs{};
     const auto add = [&](const void *a, const void *b, void *out, i32 bytes) {
@@ -157,7 +170,7 @@ Outputs list_outputs(const hipc_merge_sort_params_t &params, const RowFormat &fo
             outputs.arrays[outputs.array_count++] = {static_cast<const char *>(a), static_cast<const char *>(b),
                                                      static_cast<char *>(out), item_shape(bytes, a, b, out)};
     };
-    for (i32 c = 0; c < format.column_count && !format.is_one_number(); c++)
+    for (i32 c = 0; c < format.column_count && !is_one_integer(params); c++)
         add(job.a_keys[c], job.b_keys[c], job.keys_out[c], format.columns[c].bytes);
     if (params.flags & HIPC_MERGE_SORT_INDICES)
         outputs.positions = job.values_out;
@@ -189,7 +202,8 @@ void merge_tables(Queue &queue, const hipc_merge_sort_params_t &params, const me
     with_width(format.bytes, [&](auto key) {
         using K = decltype(key);
         merge_by(NumberKeys<K>{KeyOrder<K>(format.columns[0].order), static_cast<const K *>(job.a_keys[0]),
-                               static_cast<const K *>(job.b_keys[0]), static_cast<K *>(job.keys_out[0])});
+                               static_cast<const K *>(job.b_keys[0]),
+                               is_one_integer(params) ? static_cast<K *>(job.keys_out[0]) : nullptr});
     });
 }
 
