@@ -1,6 +1,6 @@
 // The portable radix sort, for the calls that the vendor's cannot serve without waiting for the device or taking
 // twice the scratch: a device_count, values of odd widths or at odd addresses, and segments. (The vendors' own
-// segmented sorts also write outside the arrays if segments overlap.)
+// segmented sorts trust their counts, which races between overlapping segments make wrong.)
 //
 // A whole array is one segment. Each segment takes one of three ways, by its length:
 //   short   each item counts the ones that go before it                  radix_sort_short.cu
