@@ -26,7 +26,7 @@ template <class T, class Move> __device__ T move_words(T value, Move move) {
     u32 words[(sizeof(T) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof value);
 #pragma unroll
-    for (u32 &word : words) word = move(word);
+    for (u32 w = 0; w < sizeof words / 4; w++) words[w] = move(words[w]); // nvcc may spill a range-for
     __builtin_memcpy(&value, words, sizeof value);
     return value;
 }
