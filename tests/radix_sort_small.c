@@ -113,10 +113,10 @@ static void a_defeated_sample_is_drawn_again(void **state) {
     if (!target->tuned) skip_because("only the tuned sort draws samples");
     for (int turn = 0; turn < 4; turn++) {
         const bool in_place = turn % 2;
-        const uint32_t count = turn < 2 ? 40000 : 150000;
+        const uint32_t count = turn < 2 ? 30000 : 150000;
         case_begin_plain("%u keys against the sample%s", count, in_place ? ", in place" : "");
         uint32_t *keys = random_items(HIPC_U32, count, SHAPE_RANDOM);
-        for (uint32_t samples = 127; samples < 2048; samples = 2 * samples + 1)
+        for (uint32_t samples = 63; samples < 2048; samples = 2 * samples + 1)
             for (uint32_t s = 0; s < samples; s++) keys[first_sample_position(s, samples, count)] = s % 7;
         const sort_options_t options = {
             .type = HIPC_U32, .value_bytes = 4, .keys_in_place = in_place, .values_in_place = in_place};
@@ -168,9 +168,9 @@ static void padding_stays_behind_the_last_keys(void **state) {
 
 static void many_rows_of_each_class(void **state) {
     (void)state;
-    static const int64_t lengths[] = {1, 8, 9, 16, 17, 32, 33, 64, 65, 129, 257, 513};
+    static const int64_t lengths[] = {1, 8, 9, 16, 17, 32, 33, 64, 65, 129, 257, 513, 1025};
     for (size_t l = 0; l < COUNT_OF(lengths); l++) {
-        const int64_t n = 700 * lengths[l] + random_below(100);
+        const int64_t n = 550 * lengths[l] + random_below(100);
         if (!worth_running(n)) continue;
         const sort_options_t options = tiled_options();
         const pattern_t pattern = some_pattern();
@@ -180,6 +180,16 @@ static void many_rows_of_each_class(void **state) {
         check_sort(&options, make_keys(options.type, count, pattern), count, n, &segments);
         case_end();
     }
+}
+
+// The mean length sets the size of the blocks, and so of their tiles.
+static void segments_in_blocks_of_each_size(void **state) {
+    (void)state;
+    static const int64_t lengths[][6] = {
+        {1, 40, 300, 2048, 2049, 4500}, {33, 1500, 2048, 4096, 4097, 7000}, {0, 3000, 5000, 8192, 8193, 12000}};
+    for (size_t l = 0; l < COUNT_OF(lengths); l++)
+        for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
+            check_lengths(tiled_options(), lengths[l], COUNT_OF(lengths[l]), 0, pattern);
 }
 
 static void segments_that_take_two_rounds(void **state) {
@@ -256,5 +266,6 @@ SUITE(radix_sort_small, cmocka_unit_test(all_pairs_at_every_pattern), cmocka_uni
       cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
       cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
       cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),
-      cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(overlapping_segments_stay_in_bounds),
-      cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))
+      cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(segments_that_take_two_rounds),
+      cmocka_unit_test(overlapping_segments_stay_in_bounds), cmocka_unit_test(narrow_keys_are_counted),
+      cmocka_unit_test(counters_that_wrap))

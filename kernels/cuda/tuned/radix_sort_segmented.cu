@@ -25,18 +25,18 @@ template <class K> u32 *carve_lists(scratch_t &scratch, SegmentJob<K> &job) {
 }
 
 template <class K> void sort_segments(const spec_t &spec, Queue &queue, SegmentJob<K> job, scratch_t scratch) {
-    constexpr i64 NETWORK_MOST = 1 << network_log(sizeof(K));
+    constexpr u32 NETWORK_MOST = 1 << network_log(sizeof(K));
     const bool rows = !job.segments.begin;
-    const i64 longest = rows ? lesser(job.segments.length, job.count.bound) : job.count.bound;
+    const u32 longest = job.longest();
     if (longest <= WARP) return sort_short_segments(queue, job);
     if (job.segments.count <= FEW || (rows && longest > NETWORK_MOST))
-        return sort_long_segments(spec, &queue, job, scratch);
+        return sort_long_segments(spec, queue, job, scratch);
     if (rows) return sort_medium_segments(queue, job);
 
     queue.clear(carve_lists(scratch, job), COUNTERS * sizeof(u32));
     sort_short_segments(queue, job);
     sort_medium_segments(queue, job);
-    if (longest > NETWORK_MOST) sort_long_segments(spec, &queue, job, scratch);
+    if (longest > NETWORK_MOST) sort_long_segments(spec, queue, job, scratch);
 }
 
 bool serves(const spec_t &spec) {
@@ -63,7 +63,7 @@ size_t scratch_bytes(const spec_t *spec, i64 count) {
         SegmentJob<decltype(key)> job(*spec, {}, {lesser<i64>(count, INT32_MAX), nullptr});
         job.segments.count = spec->params.radix_sort.max_segments;
         carve_lists(scratch, job);
-        sort_long_segments(*spec, nullptr, job, scratch);
+        take_long_segment_scratch(*spec, job, scratch);
     });
     return scratch.used;
 }

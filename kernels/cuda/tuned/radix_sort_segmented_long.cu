@@ -12,7 +12,7 @@ namespace {
 
 using namespace segment_tuning;
 
-template <class K> using LongBlock = Block<K, THREADS, LEVELS>;
+template <class K> using LongBlock = Block<K, LEVELS + 1>;
 
 // A tile or a bucket of a segment that is being split.
 struct alignas(16) Task {
@@ -30,13 +30,15 @@ struct Round {
 
 template <class K> struct LongSort {
     SegmentJob<K> job;
-    u32 capacity;
-    Arrays<K> spare, between; // the latter are the outputs, with a home for keys that are not wanted
-    Round *rounds;            // this one and the next take turns in two
-    Span *segments;
-    Task *tiles, *buckets;
-    Entry<Rank<K>> *splitters;
-    u16 *table;
+    BlockShape shape;
+    bool together = false; // the launch is cooperative
+    Arrays<K> spare{};
+    Arrays<K> between{}; // the outputs, with a home for keys that are not wanted
+    Round *rounds{};     // this one and the next take turns in two
+    Span *segments{};
+    Task *tiles{}, *buckets{};
+    Entry<Rank<K>> *splitters{};
+    u16 *table{};
 
     __device__ Groups groups(const Task &task) const {
         return {task.segment, task.tile_items, task.tiles, task.buckets, table + task.first_cell};
@@ -72,7 +74,7 @@ __device__ Task plan_split(const LongBlock<K> &block, const LongSort<K> &sort, R
     const u32 tile_items = lesser(divide_up(segment.length, tiles * WARP) * WARP, block.capacity);
     Task task{segment, tile_items, tiles, buckets, granted[2], granted[3], 0};
 #pragma unroll 1
-    for (task.index = threadIdx.x; task.index < greater(tiles, buckets); task.index += THREADS) {
+    for (task.index = threadIdx.x; task.index < greater(tiles, buckets); task.index += blockDim.x) {
         if (task.index < tiles) sort.tiles[granted[1] + task.index] = task;
         if (task.index < buckets) sort.buckets[granted[2] + task.index] = task;
     }
@@ -92,7 +94,7 @@ __device__ __forceinline__ void begin_segment(const LongBlock<K> &block, const L
     const u32 per_bucket = lesser(OVERSAMPLING, block.capacity / buckets), samples = buckets * per_bucket - 1;
     const u32 seed = block.share(unforeseeable_seed(), 0);
     const auto sampled = [&](u32 s) { return segment.begin + sample_position(s, samples, segment.length, seed); };
-    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+    for (u32 s = threadIdx.x; s < samples; s += blockDim.x)
         Reader<K, NoValue>(block.tile, from, 0).fetch(s, sampled(s));
 
     if (const Task task = plan_split(block, sort, round, segment); task.buckets)
@@ -139,9 +141,9 @@ template <class K>
 __device__ void defer_bucket(const LongBlock<K> &block, const LongSort<K> &sort, Round &next, const Groups &groups,
                              u32 b) {
     Span bucket{groups.items.begin, 0};
-    for (u32 tile = 0; tile < groups.tiles; tile += THREADS)
+    for (u32 tile = 0; tile < groups.tiles; tile += blockDim.x)
         bucket.begin += Pieces(block, groups, b, b + 1, tile).items_before;
-    for (u32 tile = 0; tile < groups.tiles; tile += THREADS) {
+    for (u32 tile = 0; tile < groups.tiles; tile += blockDim.x) {
         const Pieces pieces(block, groups, b, b + 1, tile);
         copy_pieces(block, sort, pieces, bucket.begin + bucket.length);
         bucket.length += pieces.items;
@@ -154,7 +156,7 @@ __device__ __forceinline__ void sort_bucket(const LongBlock<K> &block, const Lon
                                             const Task task) {
     const Groups groups = sort.groups(task);
     const Pieces pieces(block, groups, task.index, task.index + 1);
-    if (groups.tiles > THREADS || pieces.items > block.capacity)
+    if (groups.tiles > blockDim.x || pieces.items > block.capacity)
         return defer_bucket(block, sort, next, groups, task.index);
     if (pieces.items == 0) return;
     pieces.fetch(sort.spare, {0, pieces.items});
@@ -180,19 +182,22 @@ __device__ Task read_task(const Task *tasks, u32 number, u32 count) {
     return tasks[number];
 }
 
-// Every block comes to the same answer by itself. If it is no, the blocks need never meet.
-template <class K> __device__ bool may_split(const SegmentJob<K> &job, u32 capacity, i64 items) {
+// Whether the blocks must work together, to split segments or to share out many. Each comes to the same answer.
+template <class K> __device__ bool must_meet(const SegmentJob<K> &job, u32 capacity) {
     if (job.listed) return job.lists[LONG_LIST].size() > 0;
-    if (!job.segments.begin) return job.segments.length > capacity || job.segments.count > FEW;
-    return __syncthreads_or(job.segment(threadIdx.x, items).length > capacity);
+    if (job.segments.count > FEW) return true;
+    bool splits = false;
+    for (u32 s = threadIdx.x; s < job.segments.count; s += blockDim.x)
+        splits |= job.segment(s, job.count.get()).length > capacity;
+    return __syncthreads_or(splits);
 }
 
 template <class K>
-__global__ void __launch_bounds__(THREADS, BLOCKS) sort_long(const __grid_constant__ LongSort<K> sort) {
+__global__ void __launch_bounds__(MOST_THREADS) sort_long(const __grid_constant__ LongSort<K> sort) {
     const SegmentJob<K> &job = sort.job;
-    const LongBlock<K> block(job, sort.capacity);
-    const bool splits = may_split(job, sort.capacity, job.count.get());
-    if (splits) {
+    const LongBlock<K> block(job, sort.shape);
+    const bool meets = sort.together && must_meet(job, block.capacity);
+    if (meets) {
         if (grid_thread() == 0) sort.rounds[0] = {};
         sync_grid();
     }
@@ -200,13 +205,13 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) sort_long(const __grid_consta
     for (u32 number = 0; segments; number++) {
         Round &round = sort.rounds[number % 2], &next = sort.rounds[(number + 1) % 2];
         const Arrays<K> from = number ? sort.between : job.in;
-        for_each_task(block, segments, splits ? &round.segment_tickets : nullptr, [&](u32 s) {
+        for_each_task(block, segments, meets ? &round.segment_tickets : nullptr, [&](u32 s) {
             const Span segment = number       ? sort.segments[s]
                                  : job.listed ? job.lists[LONG_LIST].spans[s]
                                               : job.segment(s, job.count.get());
             if (segment.length) begin_segment(block, sort, round, from, segment);
         });
-        if (!splits) return;
+        if (!meets) return;
         sync_grid();
 
         const u32 tiles = round.tiles, buckets = round.buckets;
@@ -225,8 +230,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) sort_long(const __grid_consta
 
 template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K> &sort) {
     SegmentJob<K> &job = sort.job;
-    const i64 count = job.count.bound, split_segments = count / sort.capacity;
-    const i64 tiles = 2 * split_segments, buckets = count / mean_bucket(sort.capacity) + split_segments;
+    const i64 count = job.count.bound, split_segments = count / sort.shape.capacity;
+    const i64 tiles = 2 * split_segments, buckets = count / mean_bucket(sort.shape.capacity) + split_segments;
     sort.rounds = take<Round>(scratch, 2);
     sort.segments = take<Span>(scratch, buckets);
     sort.tiles = take<Task>(scratch, tiles);
@@ -243,27 +248,58 @@ template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K
     if (positions && !overwrite && !job.out.keys) sort.between.keys = take<K>(scratch, count);
 }
 
+// Where there is little shared memory, half as many blocks share it.
+u32 blocks_per_processor(const device_t &device, u32 threads) {
+    return greater(MOST_THREADS / threads / (device.shared_bytes < ROOMY_SHARED_BYTES ? 2 : 1), 1u);
+}
+
+template <class K> BlockShape block_shape(const device_t &device, u32 threads, u32 value_bytes) {
+    constexpr u32 RESERVED = 1024; // by the driver, for each block
+    return LongBlock<K>::shape_within(
+        (device.shared_bytes + RESERVED) / blocks_per_processor(device, threads) - RESERVED, threads, value_bytes);
+}
+
+// The smallest blocks whose tiles should hold whole segments. The host knows only the mean length of those that
+// come by offsets, and lets them vary by a quarter before it takes small blocks.
+template <class K> BlockShape choose_shape(const device_t &device, const SegmentJob<K> &job) {
+    const bool rows = !job.segments.begin;
+    const i64 length = rows ? job.segments.length : job.count.bound / job.segments.count;
+    const auto shape_of = [&](u32 threads) { return block_shape<K>(device, threads, job.value_bytes); };
+    const BlockShape least = shape_of(LEAST_THREADS), usual = shape_of(USUAL_THREADS),
+                     most = shape_of(MOST_THREADS);
+    if (length > usual.capacity) return length <= most.capacity ? most : usual;
+    const bool fits_least = rows ? length <= least.capacity : length + length / 4 <= least.capacity;
+    return fits_least && (!job.listed || length > 1 << network_log(sizeof(K))) ? least : usual;
+}
+
 } // namespace
 
 template <class K>
-void sort_long_segments(const spec_t &spec, Queue *queue, const SegmentJob<K> &job, scratch_t &scratch) {
-    // The driver keeps a kilobyte of a multiprocessor's shared memory for each block.
-    constexpr u32 RESERVED = 1024, ROOMY = 160 << 10;
-    const u32 per_processor = u32(spec.device->shared_bytes) >= ROOMY ? BLOCKS : 1;
-    const u32 block_bytes = (spec.device->shared_bytes + RESERVED) / per_processor - RESERVED;
-    LongSort<K> sort{job, LongBlock<K>::capacity_within(block_bytes, job.value_bytes), {}, {}, {}, {}, {}, {}, {},
-                     {}};
+void take_long_segment_scratch(const spec_t &spec, const SegmentJob<K> &job, scratch_t &scratch) {
+    // The smallest tiles need the most tasks.
+    LongSort<K> sort{job, block_shape<K>(*spec.device, LEAST_THREADS, job.value_bytes)};
     carve(spec, scratch, sort);
-    if (!queue) return;
-
-    const i64 most_tasks = job.segments.count + job.count.bound / mean_bucket(sort.capacity);
-    launch_blocks(*queue, true, sort_long<K>, u32(queue->striding_blocks(most_tasks, 1, per_processor)), THREADS,
-                  LongBlock<K>::shared_bytes(sort.capacity, job.value_bytes), sort);
 }
 
-template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u16> &, scratch_t &);
-template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u32> &, scratch_t &);
-template void sort_long_segments(const spec_t &, Queue *, const SegmentJob<u64> &, scratch_t &);
+template <class K>
+void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &job, scratch_t scratch) {
+    LongSort<K> sort{job, choose_shape(queue.device, job)};
+    carve(spec, scratch, sort);
+    const BlockShape shape = sort.shape;
+    const bool may_split = job.longest() > shape.capacity;
+    sort.together = may_split || job.segments.count > FEW;
+    const i64 most_tasks = job.segments.count + (may_split ? job.count.bound / mean_bucket(shape.capacity) : 0);
+    const i64 blocks = queue.striding_blocks(most_tasks, 1, blocks_per_processor(queue.device, shape.threads));
+    launch_blocks(queue, sort.together, sort_long<K>, u32(blocks), shape.threads,
+                  LongBlock<K>::shared_bytes(shape, job.value_bytes), sort);
+}
+
+template void take_long_segment_scratch(const spec_t &, const SegmentJob<u16> &, scratch_t &);
+template void take_long_segment_scratch(const spec_t &, const SegmentJob<u32> &, scratch_t &);
+template void take_long_segment_scratch(const spec_t &, const SegmentJob<u64> &, scratch_t &);
+template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u16> &, scratch_t);
+template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u32> &, scratch_t);
+template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u64> &, scratch_t);
 
 hipc_status_t load_long_segment_kernels(const spec_t *spec, message_t *error) { return load_kernels(spec, error); }
 

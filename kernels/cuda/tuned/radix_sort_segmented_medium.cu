@@ -104,17 +104,13 @@ __device__ __forceinline__ void sort_tile(const Job<K> &job, Shared<K, Item> &sh
     store_rows(job, tile, shared.spans, log, network.items);
 }
 
-template <class K> __host__ __device__ u32 row_log(const SegmentJob<K> &job) {
-    return log2_up(u32(lesser(job.segments.length, job.count.bound)));
-}
-
 // Walks the lists from the longest segments down, numbering their tiles. Rows are one such list.
 template <class K> class TileWalk {
 public:
     u32 log;
 
     __device__ explicit TileWalk(const SegmentJob<K> &job) : job(job) {
-        log = job.listed ? network_log(sizeof(K)) : row_log(job);
+        log = job.listed ? network_log(sizeof(K)) : log2_up(job.longest());
         segments = job.listed ? list().size() : u32(job.segments.count);
     }
 
@@ -168,7 +164,7 @@ template <class Item, class K> void launch(Queue &queue, const SegmentJob<K> &jo
     // A tile that is not a list's last is more than half full. Rows get a block for each tile.
     const i64 most_tiles = lesser(job.segments.count, 2 * job.count.bound / TILE + NETWORK_LISTS);
     const i64 blocks = job.listed ? queue.striding_blocks(most_tiles, 1, network_blocks(sizeof(K)))
-                                  : divide_up(job.segments.count, TILE >> row_log(job));
+                                  : divide_up(job.segments.count, TILE >> log2_up(job.longest()));
     queue.kernel_with_shared(sort_medium<K, Item>, blocks, THREADS,
                              sizeof(Shared<K, Item>) + TILE * job.value_bytes, job, last_key(job.order));
 }

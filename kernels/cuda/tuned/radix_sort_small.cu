@@ -16,19 +16,20 @@ namespace {
 using namespace tiled;
 using namespace tiled::small_tuning;
 
-template <class K> using SmallBlock = Block<K, THREADS, LEVELS>;
+template <class K> using SmallBlock = Block<K, LEVELS>;
 
 // ---- All pairs ----
 
 // Every block reads all items. In place, the launch is cooperative, and none writes until all have read.
 template <class K>
-__global__ void __launch_bounds__(THREADS) sort_by_all_pairs(const __grid_constant__ Job<K> job, u32 capacity) {
-    const SmallBlock<K> block(job, capacity);
+__global__ void __launch_bounds__(MOST_THREADS)
+    sort_by_all_pairs(const __grid_constant__ Job<K> job, BlockShape shape) {
+    const SmallBlock<K> block(job, shape);
     const u32 count = u32(job.count.get());
     block.fetch(job.in, {0, count}, 0);
-    await_copies();
+    await_fetches();
 #pragma unroll 1
-    for (u32 p = threadIdx.x; p < count; p += THREADS) block.ranks()[p] = block.rank(p);
+    for (u32 p = threadIdx.x; p < count; p += blockDim.x) block.ranks()[p] = block.rank(p);
     if (job.in_place()) sync_grid();
     place_by_all_pairs(block.ranks(), count, block.words(), blockIdx.x, gridDim.x, [&](u32 p, u32 place) {
         block.with_writer(job.out, 0, [&](auto writer) { writer.store(p, place); });
@@ -38,7 +39,8 @@ __global__ void __launch_bounds__(THREADS) sort_by_all_pairs(const __grid_consta
 // ---- Sample sort ----
 
 struct Shape {
-    u32 capacity, blocks, tiles, levels, samples_per_bucket;
+    BlockShape block;
+    u32 blocks, tiles, levels, samples_per_bucket;
 
     __host__ __device__ u32 buckets() const { return 1u << levels; }
     __device__ u32 samples() const { return buckets() * samples_per_bucket - 1; }
@@ -59,10 +61,10 @@ template <class K>
 __device__ void load_sample(const SmallBlock<K> &block, const GridSort<K> &sort, u32 count, u32 seed) {
     const u32 samples = sort.shape.samples();
 #pragma unroll 4
-    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+    for (u32 s = threadIdx.x; s < samples; s += blockDim.x)
         block.ranks()[s] = sort.job.in.keys[sample_position(s, samples, count, seed)];
 #pragma unroll 1
-    for (u32 s = threadIdx.x; s < samples; s += THREADS)
+    for (u32 s = threadIdx.x; s < samples; s += blockDim.x)
         block.ranks()[s] = rank_of(block.order, K(block.ranks()[s]));
 }
 
@@ -116,7 +118,8 @@ __device__ Span find_bucket(const SmallBlock<K> &block, const GridSort<K> &sort,
     u32 *const ends = block.words(), sum = 0;
     if (threadIdx.x < groups.buckets) ends[threadIdx.x] = 0;
 #pragma unroll 8
-    for (u32 cell = threadIdx.x; cell < groups.tiles * groups.buckets; cell += THREADS) sum += groups.table[cell];
+    for (u32 cell = threadIdx.x; cell < groups.tiles * groups.buckets; cell += blockDim.x)
+        sum += groups.table[cell];
     __syncthreads();
     atomicAdd(ends + (threadIdx.x & (groups.buckets - 1)), sum);
     __syncthreads();
@@ -164,8 +167,8 @@ __device__ __forceinline__ void sort_buckets(const SmallBlock<K> &block, const G
 }
 
 template <class K>
-__global__ void __launch_bounds__(THREADS) sort_by_samples(const __grid_constant__ GridSort<K> sort) {
-    const SmallBlock<K> block(sort.job, sort.shape.capacity);
+__global__ void __launch_bounds__(MOST_THREADS) sort_by_samples(const __grid_constant__ GridSort<K> sort) {
+    const SmallBlock<K> block(sort.job, sort.shape.block);
     const u32 count = u32(sort.job.count.get());
     if (count > block.capacity) {
         const u32 tile_items = divide_up(count, sort.shape.tiles * WARP) * WARP;
@@ -180,18 +183,22 @@ __global__ void __launch_bounds__(THREADS) sort_by_samples(const __grid_constant
 
 // ---- The host's side ----
 
-u32 capacity(const spec_t &spec) {
+BlockShape block_shape(const spec_t &spec, u32 threads) {
     return with_key_type(spec, [&](auto key) {
-        return SmallBlock<decltype(key)>::capacity_within(spec.device->shared_bytes,
-                                                          spec.params.radix_sort.value_bytes);
+        return SmallBlock<decltype(key)>::shape_within(spec.device->shared_bytes, threads,
+                                                       spec.params.radix_sort.value_bytes);
     });
 }
+
+u32 capacity(const spec_t &spec) { return block_shape(spec, MOST_THREADS).capacity; }
 
 // The blocks that compare all pairs, or 0 if that is too much work.
 u32 all_pairs_blocks(const spec_t &spec, i64 count) {
     const i64 rows = divide_up(count, WARP), blocks = lesser<i64>(rows, spec.device->info.processors);
-    return count > 0 && count <= capacity(spec) && divide_up(rows, blocks) * rows <= MOST_ROW_PAIRS ? u32(blocks)
-                                                                                                    : 0;
+    return count > 0 && count <= capacity(spec) &&
+                   divide_up(rows, blocks) * rows <= most_row_pairs(dtype_bytes(spec.params.radix_sort.key_type))
+               ? u32(blocks)
+               : 0;
 }
 
 // The most that the finest split, with a sample that fits in a tile, can take.
@@ -204,15 +211,16 @@ i64 greatest_count(const spec_t &spec) {
 }
 
 Shape shape_for(const spec_t &spec, u32 count) {
-    Shape shape{capacity(spec), 1, 1, 0, 0};
-    if (count <= shape.capacity) return shape;
-    shape.blocks = lesser(divide_up(count, BLOCK_ITEMS), lesser<u32>(spec.device->info.processors, THREADS / 2));
-    shape.tiles = divide_up(divide_up(count, shape.capacity), shape.blocks) * shape.blocks;
-    const u32 roomy_buckets = u32(OVERSAMPLING[0].room) * divide_up(count, shape.capacity);
+    Shape shape{block_shape(spec, MOST_THREADS), 1, 1, 0, 0};
+    if (count <= shape.block.capacity) return shape;
+    shape.blocks =
+        lesser(divide_up(count, BLOCK_ITEMS), lesser<u32>(spec.device->info.processors, MOST_THREADS / 2));
+    shape.tiles = divide_up(divide_up(count, shape.block.capacity), shape.blocks) * shape.blocks;
+    const u32 roomy_buckets = u32(OVERSAMPLING[0].room) * divide_up(count, shape.block.capacity);
     shape.levels = lesser(log2_up(greater(shape.blocks * BUCKETS_PER_BLOCK * 7 / 8, roomy_buckets)), LEVELS);
     for (const auto &row : OVERSAMPLING) {
         shape.samples_per_bucket = row.samples;
-        if (count <= i64(float(shape.capacity << shape.levels) / row.room)) break;
+        if (count <= i64(float(shape.block.capacity << shape.levels) / row.room)) break;
     }
     return shape;
 }
@@ -237,7 +245,7 @@ hipc_status_t prepare(const spec_t *spec, message_t *error) {
 template <class K>
 GridSort<K> plan_sort(const spec_t &spec, const radix_sort_job_t &job, Count count, scratch_t &scratch) {
     GridSort<K> sort{Job<K>(spec, job, count), shape_for(spec, u32(count.bound)), {}, {}, {}, {}, {}};
-    if (count.bound > sort.shape.capacity) carve(scratch, sort.job.value_bytes, count.bound, sort);
+    if (count.bound > sort.shape.block.capacity) carve(scratch, sort.job.value_bytes, count.bound, sort);
     return sort;
 }
 
@@ -255,15 +263,15 @@ const char *describe(const spec_t *spec, i64 count) {
 }
 
 template <class K> void launch_all_pairs(Queue &queue, const Job<K> &job, u32 blocks) {
-    const u32 capacity = u32(divide_up(job.count.bound, WARP_ITEMS) * WARP_ITEMS);
-    launch_blocks(queue, job.in_place(), sort_by_all_pairs<K>, blocks, THREADS,
-                  SmallBlock<K>::shared_bytes(capacity, job.value_bytes), job, capacity);
+    const BlockShape shape{MOST_THREADS, u32(divide_up(job.count.bound, WARP_ITEMS) * WARP_ITEMS)};
+    launch_blocks(queue, job.in_place(), sort_by_all_pairs<K>, blocks, shape.threads,
+                  SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape);
 }
 
 template <class K> void launch_samples(Queue &queue, const GridSort<K> &sort) {
     const Shape &shape = sort.shape;
-    launch_blocks(queue, sort.job.count.bound > shape.capacity, sort_by_samples<K>, shape.blocks, THREADS,
-                  SmallBlock<K>::shared_bytes(shape.capacity, sort.job.value_bytes), sort);
+    launch_blocks(queue, sort.job.count.bound > shape.block.capacity, sort_by_samples<K>, shape.blocks,
+                  shape.block.threads, SmallBlock<K>::shared_bytes(shape.block, sort.job.value_bytes), sort);
 }
 
 hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {

@@ -178,12 +178,17 @@ public:
           values(POSITIONS ? nullptr : static_cast<const V *>(from.values) + first),
           first_position(first_position) {}
 
+    // Keys too narrow for an asynchronous copy pass through registers. Peeking at several lets their loads overlap.
+    __device__ K peek(size_t i) const { return sizeof(K) < 4 ? keys[i] : K(); }
+
     // Starts to copy item i to place p.
-    __device__ void fetch(u32 p, size_t i) const {
-        if constexpr (sizeof(K) >= 4)
-            copy_async<sizeof(K)>(tile.keys + p, keys + i);
+    __device__ void fetch(u32 p, size_t i) const { fetch(p, i, peek(i)); }
+
+    __device__ void fetch(u32 p, size_t i, K peeked) const {
+        if constexpr (sizeof(K) < 4)
+            tile.keys[p] = peeked;
         else
-            tile.keys[p] = keys[i];
+            copy_async<sizeof(K)>(tile.keys + p, keys + i);
         if constexpr (POSITIONS)
             static_cast<V *>(tile.values)[p] = first_position + u32(i);
         else if constexpr (IS_VALUE<V>)

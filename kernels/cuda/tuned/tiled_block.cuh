@@ -17,6 +17,18 @@ template <class Visit> __device__ __forceinline__ void for_own_places(Visit visi
     for (u32 row = 0; row < TILE_ROWS; row++) visit(row, own_place(row));
 }
 
+// Starts to copy the item source(row, p) to each of this thread's places p below `count`.
+template <class Reader, class Source>
+__device__ __forceinline__ void fetch_own_places(const Reader &reader, u32 count, Source source) {
+    decltype(reader.peek(0)) peeked[TILE_ROWS] = {};
+    for_own_places([&](u32 row, u32 p) {
+        if (p < count) peeked[row] = reader.peek(source(row, p));
+    });
+    for_own_places([&](u32 row, u32 p) {
+        if (p < count) reader.fetch(p, source(row, p), peeked[row]);
+    });
+}
+
 // The shuffle's own predicate saves a test at each step.
 __device__ inline u32 warp_running_sum(u32 sum) {
 #pragma unroll
@@ -73,17 +85,20 @@ template <class R> struct SplitterTree {
     }
 };
 
-// The shared memory of a block that sorts or groups tiles of `capacity` items, with up to 2^LEVELS buckets.
-template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
+// A block's size, and the most items that its tile holds.
+struct BlockShape {
+    u32 threads, capacity;
+};
+
+// The shared memory of a block that sorts or groups tiles, with up to 2^LEVELS buckets and at least as many
+// threads.
+template <class Key, u32 LEVELS> struct Block {
     using K = Key;
     using R = Rank<K>;
-    static constexpr u32 THREADS = BLOCK_THREADS, WARPS = THREADS / WARP, BINS = THREADS * TILE_ROWS;
     static constexpr u32 BUCKETS = 1 << LEVELS;
-
-    static_assert(BUCKETS <= THREADS && BINS >> block_tuning::INTERVAL_LOG <= BUCKETS);
+    static_assert(MOST_THREADS * TILE_ROWS >> block_tuning::INTERVAL_LOG <= BUCKETS, "a sort's splitters must fit");
 
     struct alignas(16) Fixed {
-        u16 bins[BINS]; // for a sort; other steps keep an order or sums here
         u32 warp_totals[WARP];
         R warp_lows[WARP], warp_highs[WARP];
         Entry<R> nodes[BUCKETS];
@@ -92,21 +107,23 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
     };
 
     Fixed &fixed;
+    u16 *bins;  // TILE_ROWS for each thread; other steps than the sort keep an order or sums here
     char *work; // serves each step in turn: ranks, counters, pieces or entries
     Tile<K> tile;
     const KeyOrder<K> &order;
     u32 value_bytes, capacity;
 
-    __device__ Block(const Job<K> &job, u32 capacity)
-        : fixed(*reinterpret_cast<Fixed *>(dynamic_shared())), work(dynamic_shared() + sizeof(Fixed)),
-          order(job.order), value_bytes(job.value_bytes), capacity(capacity) {
-        tile.keys = reinterpret_cast<K *>(work + work_bytes(capacity));
+    __device__ Block(const Job<K> &job, BlockShape shape)
+        : fixed(*reinterpret_cast<Fixed *>(dynamic_shared())), bins(reinterpret_cast<u16 *>(&fixed + 1)),
+          work(reinterpret_cast<char *>(bins + shape.threads * TILE_ROWS)), order(job.order),
+          value_bytes(job.value_bytes), capacity(shape.capacity) {
+        tile.keys = reinterpret_cast<K *>(work + work_bytes(shape));
         tile.values = tile.keys + capacity;
     }
 
     __device__ Entry<R> *entries() const { return reinterpret_cast<Entry<R> *>(work); }
     __device__ R *ranks() const { return reinterpret_cast<R *>(work); }
-    __device__ u32 *words() const { return reinterpret_cast<u32 *>(fixed.bins); }
+    __device__ u32 *words() const { return reinterpret_cast<u32 *>(bins); }
     __device__ R rank(u32 p) const { return rank_of(order, tile.keys[p]); }
 
     // Places past the tile's end give any rank.
@@ -136,10 +153,11 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
 
     // Starts to fill the tile. Positions count from `origin`.
     __device__ __forceinline__ void fetch(Arrays<K> from, Span items, u32 origin) const {
+        if (!warp_has_items(items.length)) return;
         with_reader(tile, from, value_bytes, [&](auto reader_at) {
-            const auto reader = reader_at(items.begin, items.begin - origin);
-#pragma unroll 1
-            for (u32 p = threadIdx.x; p < items.length; p += THREADS) reader.fetch(p, p);
+            const u32 first = items.begin + own_place(0);
+            fetch_own_places(reader_at(first, first - origin), items.length,
+                             [](u32 row, u32) { return row * WARP; });
         });
     }
 
@@ -148,19 +166,22 @@ template <class Key, u32 BLOCK_THREADS, u32 LEVELS> struct Block {
         with_value_type(value_bytes, [&](auto value) { visit(Writer<K, decltype(value)>(tile, to, first)); });
     }
 
-    __host__ __device__ static u32 work_bytes(u32 capacity) {
+    __host__ __device__ static u32 work_bytes(BlockShape shape) {
         static_assert(BUCKETS * sizeof(u16) <= WARP_ITEMS * sizeof(Entry<R>), "the warps' counters must fit");
-        return greater<u32>((capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>), THREADS * sizeof(Span));
+        return greater<u32>((shape.capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>),
+                            shape.threads * sizeof(Span));
     }
 
-    static size_t shared_bytes(u32 capacity, u32 value_bytes) {
-        return sizeof(Fixed) + work_bytes(capacity) + capacity * (sizeof(K) + value_bytes);
+    static size_t shared_bytes(BlockShape shape, u32 value_bytes) {
+        return sizeof(Fixed) + shape.threads * TILE_ROWS * sizeof(u16) + work_bytes(shape) +
+               shape.capacity * (sizeof(K) + value_bytes);
     }
 
-    static u32 capacity_within(size_t bytes, u32 value_bytes) {
-        u32 capacity = BINS;
-        while (capacity && shared_bytes(capacity, value_bytes) > bytes) capacity -= WARP_ITEMS;
-        return capacity;
+    static BlockShape shape_within(size_t bytes, u32 threads, u32 value_bytes) {
+        BlockShape shape{threads, threads * TILE_ROWS};
+        while (shape.capacity > WARP_ITEMS && shared_bytes(shape, value_bytes) > bytes)
+            shape.capacity -= WARP_ITEMS;
+        return shape;
     }
 };
 

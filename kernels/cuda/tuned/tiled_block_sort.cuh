@@ -79,13 +79,13 @@ private:
 template <class Block> class BlockSort {
     using K = typename Block::K;
     using R = typename Block::R;
-    static constexpr u32 THREADS = Block::THREADS, AT_ONCE = block_tuning::COMPARED_AT_ONCE;
+    static constexpr u32 AT_ONCE = block_tuning::COMPARED_AT_ONCE;
 
 public:
     // Deals the tile's first `count` items, at least one, into bins. The tile must be in place, behind a barrier.
     __device__ __forceinline__ BlockSort(const Block &block, u32 count)
         : block(block), count(count), warps(divide_up(count, WARP_ITEMS)),
-          bins(lesser(2 * warps * WARP_ITEMS, Block::BINS)) {
+          bins(lesser(2 * warps * WARP_ITEMS, blockDim.x * TILE_ROWS)) {
         clear_bins();
         const Range<R> range = load_ranks();
         if (range.low == range.high) {
@@ -103,7 +103,7 @@ public:
     // Comparing past a bin's end does no harm, since all that follows is greater.
     template <class Visit> __device__ __forceinline__ void for_each_item(Visit visit) const {
 #pragma unroll 1
-        for (u32 slot = threadIdx.x; slot < count; slot += THREADS) {
+        for (u32 slot = threadIdx.x; slot < count; slot += blockDim.x) {
             const Entry<R> entry = block.entries()[slot];
             u32 place = entry.tag >> 16;
             const Entry<R> *others = block.entries() + place;
@@ -130,7 +130,7 @@ private:
     R ranks[TILE_ROWS] = {};
     u32 seats[TILE_ROWS] = {}; // the bin, and then below it the item's number in that bin
 
-    __device__ uint4 &own_bins() const { return reinterpret_cast<uint4 *>(block.fixed.bins)[threadIdx.x]; }
+    __device__ uint4 &own_bins() const { return reinterpret_cast<uint4 *>(block.bins)[threadIdx.x]; }
     __device__ void clear_bins() const { own_bins() = {0, 0, 0, 0}; }
 
     __device__ __forceinline__ Range<R> load_ranks() {
@@ -201,7 +201,7 @@ private:
     // The bins between two splitters divide that interval evenly.
     __device__ __forceinline__ void count_in_sampled_bins(Range<R> range) {
         using block_tuning::INTERVAL_LOG;
-        static_assert(4 * (Block::BINS >> INTERVAL_LOG) <= THREADS);
+        static_assert(4 * TILE_ROWS <= 1 << INTERVAL_LOG, "each sample needs four threads");
         const SplitterTree<R> tree{block.fixed.nodes, log2_up(count) - INTERVAL_LOG};
         clear_bins();
         choose_splitters(tree);
@@ -240,7 +240,7 @@ private:
     __device__ __forceinline__ void fill_bins() {
         if (!warp_has_items(count)) return;
         u32 firsts[TILE_ROWS];
-        for_own_places([&](u32 row, u32) { firsts[row] = block.fixed.bins[seats[row] >> 16]; });
+        for_own_places([&](u32 row, u32) { firsts[row] = block.bins[seats[row] >> 16]; });
         for_own_places([&](u32 row, u32 p) {
             if (p < count)
                 block.entries()[firsts[row] + (seats[row] & 0xffff)] =
@@ -250,7 +250,7 @@ private:
 
     __device__ void keep_order() const {
 #pragma unroll 1
-        for (u32 p = threadIdx.x; p < count; p += THREADS) block.entries()[p] = Entry<R>::of(0, p << 16 | p);
+        for (u32 p = threadIdx.x; p < count; p += blockDim.x) block.entries()[p] = Entry<R>::of(0, p << 16 | p);
     }
 };
 

@@ -53,7 +53,7 @@ public:
 
     // Ends with a barrier.
     __device__ __forceinline__ void store(Arrays<typename Block::K> to) {
-        u16 *const order = block.fixed.bins;
+        u16 *const order = block.bins;
         if (warp_has_items(items.length)) {
             for_own_places([&](u32 row, u32) {
                 numbers[row] += block.fixed.group_starts[buckets[row]] + counters(warp_id())[buckets[row]];
@@ -65,7 +65,7 @@ public:
         __syncthreads();
         block.with_writer(to, items.begin, [&](auto writer) {
 #pragma unroll 2
-            for (u32 place = threadIdx.x; place < items.length; place += Block::THREADS)
+            for (u32 place = threadIdx.x; place < items.length; place += blockDim.x)
                 writer.store(order[place], place);
         });
         __syncthreads();
@@ -111,7 +111,7 @@ public:
     // Ends with a barrier. The pieces last until the block's work space is next used.
     __device__ __forceinline__ Pieces(const Block &block, const Groups &groups, u32 first, u32 end,
                                       u32 first_tile = 0)
-        : block(block), first_item(groups.items.begin), tiles(lesser(groups.tiles - first_tile, Block::THREADS)) {
+        : block(block), first_item(groups.items.begin), tiles(lesser(groups.tiles - first_tile, blockDim.x)) {
         const u32 tile = first_tile + threadIdx.x;
         u32 start = 0, length = 0;
         if (tile < groups.tiles) {
@@ -121,7 +121,7 @@ public:
         block.fixed.notes[warp_id()] = warp_sum(start);
         const Prefix<u32> lengths = block.scan(length, tiles);
         items = lengths.total;
-        items_before = warp_sum(lane_id() < Block::WARPS ? block.fixed.notes[lane_id()] : 0);
+        items_before = warp_sum(lane_id() * WARP < tiles ? block.fixed.notes[lane_id()] : 0);
         starts()[threadIdx.x] = lengths.before;
         shifts()[threadIdx.x] = tile * groups.tile_items + start - lengths.before;
         __syncthreads();
@@ -134,9 +134,7 @@ public:
         locate(wanted.begin, sources);
         with_value_type(block.value_bytes, [&](auto value) {
             const Reader<typename Block::K, decltype(value)> reader(block.tile, from, first_item);
-            for_own_places([&](u32 row, u32 p) {
-                if (p < wanted.length) reader.fetch(p, sources[row]);
-            });
+            fetch_own_places(reader, wanted.length, [&](u32 row, u32) { return sources[row]; });
         });
     }
 
@@ -145,7 +143,7 @@ private:
     const u32 first_item, tiles;
 
     __device__ u32 *starts() const { return reinterpret_cast<u32 *>(block.work); }
-    __device__ u32 *shifts() const { return starts() + Block::THREADS; }
+    __device__ u32 *shifts() const { return starts() + blockDim.x; }
 
     __device__ __forceinline__ void locate(u32 skipped, u32 (&sources)[TILE_ROWS]) const {
         const u32 *found[TILE_ROWS];

@@ -27,6 +27,11 @@ template <class K> struct SegmentJob : Job<K> {
     SegmentJob(const spec_t &spec, const radix_sort_job_t &job, Count count)
         : Job<K>(spec, job, count), segments(job.segments), listed(), lists(), ticket() {}
 
+    // No segment is longer.
+    __host__ __device__ u32 longest() const {
+        return u32(segments.begin ? this->count.bound : lesser(segments.length, this->count.bound));
+    }
+
     // Empty past the last segment.
     __device__ Span segment(u32 s, i64 items) const {
         if (s >= segments.count) return {};
@@ -43,9 +48,10 @@ hipc_status_t load_short_segment_kernels(const spec_t *spec, message_t *error);
 template <class K> void sort_medium_segments(Queue &queue, const SegmentJob<K> &job);
 hipc_status_t load_medium_segment_kernels(const spec_t *spec, message_t *error);
 
-// Sorts the last list, or segments of any length. With no queue it only takes its scratch.
+// Sorts the last list, or segments of any length.
 template <class K>
-void sort_long_segments(const spec_t &spec, Queue *queue, const SegmentJob<K> &job, scratch_t &scratch);
+void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &job, scratch_t scratch);
+template <class K> void take_long_segment_scratch(const spec_t &spec, const SegmentJob<K> &job, scratch_t &scratch);
 hipc_status_t load_long_segment_kernels(const spec_t *spec, message_t *error);
 
 } // namespace hipc::tiled
