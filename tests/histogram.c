@@ -8,7 +8,7 @@
 
 __extension__ typedef __int128 int128_t;
 
-enum { CHANNELS = 4 };
+enum { CHANNELS = 4, SEEN = 16381 };
 
 // Bounds and edges are long doubles, which hold those of every bound type exactly.
 typedef struct {
@@ -69,9 +69,21 @@ static void expect_channel(const setup_t *setup, int c, const void *samples, int
                            size_t counter_bytes) {
     const channel_t *const channel = &setup->channel[c];
     void *const wanted = host_array(channel->bins, counter_bytes);
+    // Long inputs repeat their samples, and the reference is slow.
+    struct {
+        uint64_t bits;
+        int64_t bin;
+        bool known;
+    } *const seen = host_array(SEEN, sizeof *seen);
+    const size_t bytes = hipc_dtype_bytes(setup->type);
     for (int64_t i = 0; i < n; i++) {
-        const int64_t bin =
-            reference_bin(setup, channel, get_value(setup->type, samples, sample_index(setup, i, c)));
+        const int64_t at = sample_index(setup, i, c);
+        const uint64_t bits = get_bits(samples, bytes, at), slot = bits % SEEN;
+        if (!seen[slot].known || seen[slot].bits != bits)
+            seen[slot].bin = reference_bin(setup, channel, get_value(setup->type, samples, at));
+        seen[slot].bits = bits;
+        seen[slot].known = true;
+        const int64_t bin = seen[slot].bin;
         if (bin >= 0) set_bits(wanted, counter_bytes, bin, get_bits(wanted, counter_bytes, bin) + 1);
     }
     expect_items(counts, wanted, channel->bins, "counts");
@@ -145,13 +157,14 @@ static long double within(hipc_dtype_t type, long double value) {
 static void *samples_for(const setup_t *setup, int64_t pixels) {
     enum { DISTINCT = 2003 };
     const size_t bytes = hipc_dtype_bytes(setup->type);
-    void *const samples = random_items(setup->type, extent(setup, pixels), SHAPE_SPECIAL);
+    void *const samples =
+        random_items(setup->type, extent(setup, pixels), pixels > 100000 ? SHAPE_EQUAL : SHAPE_SPECIAL);
     for (int c = 0; c < setup->channels; c++) {
         const channel_t *const channel = &setup->channel[c];
         for (int64_t i = 0; i < pixels && channel->bins; i++) {
             const int64_t at = sample_index(setup, i, c);
             if (i >= DISTINCT) {
-                const int64_t from = sample_index(setup, random_below(DISTINCT), c);
+                const int64_t from = sample_index(setup, (int64_t)((random_bits() >> 32) * DISTINCT >> 32), c);
                 set_bits(samples, bytes, at, get_bits(samples, bytes, from));
             } else if (i % 8 != 7) {
                 const int64_t edge = i % 16 == 1   ? channel->bins
@@ -264,6 +277,24 @@ static void sizes_around_tiles(void **state) {
             check_random(random_setup(types[t]), sizes[s], (s + t) % 3 ? 100 : 100000, (s + t) % 4 == 3);
 }
 
+// A GPU reads bytes by tiles only if there is one of 64 KB for each multiprocessor.
+static void long_arrays_of_bytes(void **state) {
+    (void)state;
+    for (int32_t channels = 1; channels <= CHANNELS; channels++) {
+        const setup_t setup = {HIPC_U8,
+                               HIPC_I64,
+                               false,
+                               channels,
+                               0,
+                               0,
+                               {{256, 0, 256, NULL}, {0}, {9, 3, 99, NULL}, {64, 0, 256, NULL}}};
+        const int64_t n = (target->gpu && !target->emulated ? 9000011 : 150011) / channels;
+        const int64_t count = case_begin(n, "%d channels", channels);
+        run_and_check(&setup, random_bytes(count, (size_t)channels), n, count);
+        case_end();
+    }
+}
+
 static void channels_and_rows(void **state) {
     (void)state;
     static const int64_t lengths[] = {0, 1, 5, 16, 341, 1920, 100000}, bins[] = {3, 256, 300, 30000};
@@ -292,9 +323,6 @@ static void bins_around_each_method(void **state) {
         setup.channels = i < 6 ? 1 : (int32_t)i - 4;
         setup.row_length = i == 7 ? 1001 : 0;
         setup.row_stride = i == 7 ? 3010 : 0;
-        // The reference takes too long over millions of searches.
-        if (target->gpu && !target->emulated && is_float(setup.type) && i > 1) setup.type = HIPC_U32;
-        if (!is_float(setup.type)) setup.bounds = integer_bounds(setup.type);
         if (target->emulated || i % 2 == !target->tuned)
             check_random(setup, many_samples() / setup.channels, i < 6 ? limits[6 + i / 2] + (i == 5) : 60000,
                          false);
@@ -481,9 +509,9 @@ static void refuses_bad_calls(void **state) {
 }
 
 SUITE(histogram, cmocka_unit_test(known_answers), cmocka_unit_test(every_type_and_rule),
-      cmocka_unit_test(sizes_around_tiles), cmocka_unit_test(channels_and_rows),
-      cmocka_unit_test(bins_around_each_method), cmocka_unit_test(integer_bounds_are_exact),
-      cmocka_unit_test(real_bounds_at_the_limits), cmocka_unit_test(crowded_and_sorted_samples),
-      cmocka_unit_test(many_bins_need_little_scratch), cmocka_unit_test(wild_edges_stay_in_bounds),
-      cmocka_unit_test(more_than_2_to_the_32_samples), cmocka_unit_test(refuses_bad_plans),
-      cmocka_unit_test(refuses_bad_calls))
+      cmocka_unit_test(sizes_around_tiles), cmocka_unit_test(long_arrays_of_bytes),
+      cmocka_unit_test(channels_and_rows), cmocka_unit_test(bins_around_each_method),
+      cmocka_unit_test(integer_bounds_are_exact), cmocka_unit_test(real_bounds_at_the_limits),
+      cmocka_unit_test(crowded_and_sorted_samples), cmocka_unit_test(many_bins_need_little_scratch),
+      cmocka_unit_test(wild_edges_stay_in_bounds), cmocka_unit_test(more_than_2_to_the_32_samples),
+      cmocka_unit_test(refuses_bad_plans), cmocka_unit_test(refuses_bad_calls))

@@ -7,6 +7,8 @@
 //   more, or few samples     every block keeps the first bins that it meets  count_through_cache
 #include "histogram_bytes.cuh"
 
+#include <numeric>
+
 namespace hipc::histogram {
 namespace {
 
@@ -22,12 +24,29 @@ constexpr u32 DIRECT_ITEMS = SEARCHES<Binner>                  ? 8
                                                                : 32;
 constexpr u32 CACHED_ITEMS = 8;
 
+// Up to these, one block does all the work.
+constexpr i64 MOST_SAMPLES_ALONE = 4 * THREADS, MOST_BINS_ALONE = 8 * THREADS;
+
 // Keeps a block's 32-bit counters from overflowing.
 constexpr i64 MOST_SAMPLES_PER_BLOCK = i64(1) << 30;
 
 // ---- Kernels; a grid of one block clears the counts itself, which saves a launch ----
 
 __global__ void clear_all_counts(const Run run) { clear_counts(run); }
+
+// The grid visits every sample of the channels that are not skipped.
+template <class K, u32 ITEMS, class Visit> __device__ void for_each_sample(const Run &run, Visit visit) {
+    const TileReader<K, THREADS, ITEMS> reader(run);
+    if (!reader.is_busy()) return;
+    const i64 tiles = reader.whole_tiles();
+    for (i64 tile = gridDim.x - 1 - blockIdx.x; tile < tiles; tile += gridDim.x) {
+        K samples[ITEMS];
+        reader.read(tile, samples);
+#pragma unroll
+        for (const K sample : samples) visit(sample);
+    }
+    reader.for_each_left_over(tiles, visit);
+}
 
 // A bin's counter. The padding parts bins that are multiples of 32, which would all be in one bank.
 __host__ __device__ constexpr i64 padded_size(i64 bins) { return bins + bins / 32 + 1; }
@@ -44,26 +63,16 @@ __host__ __device__ i64 direct_words(i64 all_bins) {
 
 template <class Binner> __global__ void __launch_bounds__(THREADS) count_directly(const Run run) {
     using K = typename Binner::K;
-    constexpr u32 ITEMS = DIRECT_ITEMS<Binner>;
+
     const Channel &channel = run.channel[own_channel(run)];
-    const Binner bin_of(run, channel);
+    const Binner bin_of(run, channel, channel.bins);
     clear_shared(counters_of(run, 0), u32(direct_words(run.all_bins)));
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
 
     u32 *const counters = counters_of(run, own_channel(run));
-    const TileReader<K, THREADS, ITEMS> reader(run);
-    const i64 tiles = reader.tiles();
-    for (i64 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        K samples[ITEMS];
-        const u32 count = reader.read(tile, samples);
-#pragma unroll
-        for (u32 j = 0; j < ITEMS; j++) {
-            if (j % 8 == 0 && j >= count) break;
-            const u32 bin = bin_of(samples[j]);
-            atomicAdd(counters + padded(j < count ? bin : channel.bins), 1u);
-        }
-    }
+    for_each_sample<K, DIRECT_ITEMS<Binner>>(run,
+                                             [&](K sample) { atomicAdd(counters + padded(bin_of(sample)), 1u); });
     __syncthreads();
 
     for (u32 c = 0; c < run.channels; c++)
@@ -103,26 +112,19 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_through
     using K = typename Binner::K;
     Cache &cache = *reinterpret_cast<Cache *>(dynamic_shared());
     const u32 channel = own_channel(run), bins = run.channel[channel].bins;
-    const Binner bin_of(run, run.channel[channel]);
+    const Binner bin_of(run, run.channel[channel], bins);
     clear_shared(reinterpret_cast<u32 *>(&cache), sizeof(Cache) / sizeof(u32));
     __syncthreads();
 
     // A thread adds a streak of samples in one bin at once: that bin may have come too late for a slot.
     u32 streak_bin = bins, streak = 0;
-    const TileReader<K, THREADS, CACHED_ITEMS> reader(run);
-    const i64 tiles = reader.tiles();
-    for (i64 tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        K samples[CACHED_ITEMS];
-        const u32 count = reader.read(tile, samples);
-#pragma unroll
-        for (u32 j = 0; j < CACHED_ITEMS; j++) {
-            const u32 bin = j < count ? bin_of(samples[j]) : bins;
-            if (bin == bins) continue;
-            if (bin != streak_bin && streak) cache.add(run, channel, streak_bin, streak);
-            streak = bin == streak_bin ? streak + 1 : 1;
-            streak_bin = bin;
-        }
-    }
+    for_each_sample<K, CACHED_ITEMS>(run, [&](K sample) {
+        const u32 bin = bin_of(sample);
+        if (bin == bins) return;
+        if (bin != streak_bin && streak) cache.add(run, channel, streak_bin, streak);
+        streak = bin == streak_bin ? streak + 1 : 1;
+        streak_bin = bin;
+    });
     if (streak) cache.add(run, channel, streak_bin, streak);
     __syncthreads();
     cache.flush(run);
@@ -143,6 +145,17 @@ bool find_span(const hipc_histogram_params_t &params, Channel &channel) {
     return least <= greatest;
 }
 
+// Rounds bins / (upper - lower) up to 32 bits. False if that could change a bin.
+bool find_multiplier(const histogram_channel_t &given, Channel &channel) {
+    const u64 bins = u64(given.bins), range = given.upper - given.lower;
+    channel.shift = u32(__builtin_clzll(bins) - __builtin_clzll(range) + 31);
+    const u64 scaled_bins = bins << channel.shift, multiplier = divide_up(scaled_bins, range);
+    channel.multiplier = u32(multiplier);
+    // Exact products are multiples of gcd / range, so a smaller error than that takes none past an integer.
+    const u64 excess = (multiplier * range - scaled_bins) / std::gcd(bins, range);
+    return multiplier <= UINT32_MAX && excess * channel.integer.reach >> channel.shift == 0;
+}
+
 // Fills a channel in, and returns the quickest rule that serves it.
 Rule set_channel_up(const hipc_histogram_params_t &params, const histogram_channel_t &given, Channel &channel) {
     const bool closed = params.flags & HIPC_HISTOGRAM_CLOSED;
@@ -155,7 +168,8 @@ Rule set_channel_up(const hipc_histogram_params_t &params, const histogram_chann
         return channel.real.regular ? Rule::REAL : Rule::SEARCH;
     }
     channel.integer = integer_bins(&given, closed);
-    return channel.integer.narrow && find_span(params, channel) ? Rule::NARROW : Rule::WIDE;
+    if (!channel.integer.narrow || !find_span(params, channel)) return Rule::WIDE;
+    return find_multiplier(given, channel) ? Rule::SHORT : Rule::NARROW;
 }
 
 Run set_up(const hipc_histogram_params_t &params, Count pixels, const histogram_job_t &job) {
@@ -197,36 +211,33 @@ void launch_clearing(Queue &queue, const Run &run) {
     queue.kernel(clear_all_counts, queue.striding_blocks(run.all_bins, 4 * 256, 8), 256, run);
 }
 
-// Returns the blocks that are to count `tiles`, having had the counts cleared unless a lone block will do that.
-i64 start_counting(Queue &queue, const Run &run, i64 tiles, i64 most_bins_alone) {
-    const i64 blocks = greater(queue.striding_blocks(tiles, 1, 1),
-                               divide_up(run.pixels.bound * run.channels, MOST_SAMPLES_PER_BLOCK));
-    if (blocks == 1 && run.all_bins <= most_bins_alone) return 1;
+// Returns the blocks that are to count, having had the counts cleared unless a lone block will do that.
+i64 start_counting(Queue &queue, const Run &run, i64 least_per_block, bool may_be_alone) {
+    const i64 samples = run.pixels.bound * run.channels;
+    if (may_be_alone && samples <= MOST_SAMPLES_ALONE && run.all_bins <= MOST_BINS_ALONE) return 1;
     launch_clearing(queue, run);
+    const i64 blocks =
+        greater(queue.striding_blocks(samples, least_per_block, 1), divide_up(samples, MOST_SAMPLES_PER_BLOCK));
     return greater<i64>(blocks, 2);
 }
-
-constexpr i64 MOST_BINS_ALONE = 32 * THREADS;
 
 void launch_bytes(Queue &queue, const Run &run) {
     const size_t column_bytes = run.channels * BYTE_VALUES * sizeof(u32);
     u32 columns = 32;
     while (columns * column_bytes > size_t(queue.device.shared_bytes)) columns /= 2;
     void (*const kernels[])(Run, u32) = {count_bytes<1>, count_bytes<2>, count_bytes<3>, count_bytes<4>};
-    const i64 tiles = divide_up(run.pixels.bound * run.channels, 2 * BYTE_THREADS * GRANULE_BYTES);
-    queue.kernel_with_shared(kernels[run.channels - 1], start_counting(queue, run, tiles, MOST_BINS_ALONE),
-                             BYTE_THREADS, columns * column_bytes, run, columns);
+    const i64 blocks = start_counting(queue, run, BYTE_THREADS * GRANULE_BYTES, true);
+    queue.kernel_with_shared(kernels[run.channels - 1], blocks, BYTE_THREADS, columns * column_bytes, run, columns);
 }
 
 template <class Binner> void launch_direct(Queue &queue, const Run &run, Binner *) {
-    const i64 tiles = TileReader<typename Binner::K, THREADS, DIRECT_ITEMS<Binner>>::tiles(run, run.pixels.bound);
-    queue.kernel_with_shared(count_directly<Binner>, start_counting(queue, run, tiles, MOST_BINS_ALONE), THREADS,
-                             size_t(direct_words(run.all_bins)) * sizeof(u32), run);
+    const size_t shared_bytes = size_t(direct_words(run.all_bins)) * sizeof(u32);
+    queue.kernel_with_shared(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS,
+                             shared_bytes, run);
 }
 
 template <class Binner> void launch_cached(Queue &queue, const Run &run, Binner *) {
-    const i64 tiles = TileReader<typename Binner::K, THREADS, CACHED_ITEMS>::tiles(run, run.pixels.bound);
-    queue.kernel_with_shared(count_through_cache<Binner>, start_counting(queue, run, tiles, 0), THREADS,
+    queue.kernel_with_shared(count_through_cache<Binner>, start_counting(queue, run, 2 * THREADS, false), THREADS,
                              sizeof(Cache), run);
 }
 

@@ -8,10 +8,11 @@ namespace hipc::histogram {
 
 struct Channel {
     void *counts;
-    const u64 *edges; // nullptr: even bins
-    u32 bins;         // 0: the channel is skipped
-    u32 first_bin;    // with the bins of all channels laid end to end, if they are fewer than 2^32
-    u32 least, span;  // for Rule::NARROW: the samples from `least` to `least + span` are in bins
+    const u64 *edges;      // nullptr: even bins
+    u32 bins;              // 0: the channel is skipped
+    u32 first_bin;         // with the bins of all channels laid end to end, if they are fewer than 2^32
+    u32 least, span;       // for Rule::SHORT and NARROW: the samples from `least` to `least + span` are in bins
+    u32 multiplier, shift; // for Rule::SHORT: the bin is (sample - lower) * multiplier >> shift
     union {
         integer_bins_t integer;
         real_bins_t real;
@@ -19,7 +20,13 @@ struct Channel {
 };
 
 // The ways to find a sample's bin. A run takes the quickest that serves all of its channels.
-enum class Rule { NARROW, WIDE, REAL, SEARCH };
+enum class Rule {
+    SHORT,  // integer bounds, and one 32-bit product is exact
+    NARROW, // integer bounds at most 2^32 apart
+    WIDE,   // any integer bounds
+    REAL,   // regular f64 edges
+    SEARCH  // any edges
+};
 
 struct Run {
     const void *samples;

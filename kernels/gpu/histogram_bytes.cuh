@@ -74,18 +74,21 @@ public:
         for (u32 c = 0; c < CHANNELS; c++) tables[c] = reinterpret_cast<char *>(table(first_channel + c));
 #pragma unroll
         for (u32 j = 0; j < GRANULE_BYTES; j++) {
-            const u32 value = words[j / 4] >> j % 4 * 8 & 0xff;
+            const u32 value = __byte_perm(words[j / 4], 0, 0x4440 + j % 4);
             atomicAdd(reinterpret_cast<u32 *>(tables[j % CHANNELS] + value * (columns_ * 4)), 1u);
         }
     }
 
     __device__ void add_part(const u8 *samples, Granule granule) const {
+#pragma unroll 4
         for (u32 j = granule.from; j < granule.to; j++)
-            atomicAdd(table(granule.first_channel + j) + samples[granule.offset + j] * columns_, 1u);
+            atomicAdd(table(granule.first_channel + j) + load_streaming(samples + granule.offset + j) * columns_,
+                      1u);
     }
 
     __device__ u32 total(u32 channel_and_value) const {
         u32 sum = 0;
+#pragma unroll 8
         for (u32 j = 0; j < columns_; j++)
             sum += all_[channel_and_value * columns_ + ((threadIdx.x + j) & (columns_ - 1))];
         return sum;
@@ -99,21 +102,40 @@ private:
     u32 *const own_;
 };
 
-template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_bytes(const Run run, u32 columns) {
-    const ByteCounters<CHANNELS> counters(columns);
-    if (gridDim.x == 1) clear_counts(run);
-    __syncthreads();
+// Counts whole tiles of samples without gaps, from granule 1 on. Returns how many granules that took.
+template <u32 CHANNELS> __device__ i64 count_tiles(const Run &run, const ByteCounters<CHANNELS> &counters) {
+    constexpr u32 TILE = BYTE_THREADS * BYTE_LOADS;
+    const u32 head = GRANULE_BYTES - u32(reinterpret_cast<uintptr_t>(run.samples) % GRANULE_BYTES);
+    const i64 tiles =
+        run.row_length ? 0 : greater<i64>(run.pixels.get() * CHANNELS - head, 0) / (TILE * GRANULE_BYTES);
+    // Only as many as the blocks can share evenly.
+    const i64 granules = (tiles - tiles % gridDim.x) * TILE;
+    for (i64 first = i64(blockIdx.x) * TILE + threadIdx.x; first < granules; first += i64(gridDim.x) * TILE) {
+        const auto *vectors = reinterpret_cast<const uint4 *>(static_cast<const u8 *>(run.samples) + head) + first;
+        const u32 channel = u32(u64(head + first * GRANULE_BYTES) % CHANNELS);
+        uint4 bytes[BYTE_LOADS];
+#pragma unroll
+        for (u32 j = 0; j < BYTE_LOADS; j++) bytes[j] = load_streaming(vectors + j * BYTE_THREADS);
+#pragma unroll
+        for (u32 j = 0; j < BYTE_LOADS; j++)
+            counters.add_whole(bytes[j], channel + j * BYTE_THREADS * GRANULE_BYTES % CHANNELS);
+    }
+    return granules;
+}
 
+// Counts granule 0, and all that follow the `done` after it.
+template <u32 CHANNELS>
+__device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counters, i64 done) {
     const auto *samples = static_cast<const u8 *>(run.samples);
     const Granules<CHANNELS> granules(run);
-    const i64 count = granules.count();
+    const i64 count = granules.count() - done;
     for (i64 first = grid_thread(); first < count; first += BYTE_LOADS * grid_threads()) {
         Granule mine[BYTE_LOADS];
         uint4 bytes[BYTE_LOADS] = {};
 #pragma unroll
         for (u32 j = 0; j < BYTE_LOADS; j++) {
             const i64 i = first + j * grid_threads();
-            mine[j] = i < count ? granules[i] : Granule{};
+            mine[j] = i < count ? granules[i ? i + done : 0] : Granule{};
             if (mine[j].is_whole())
                 bytes[j] = load_streaming(reinterpret_cast<const uint4 *>(samples + mine[j].offset));
         }
@@ -125,6 +147,13 @@ template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_by
                 counters.add_part(samples, mine[j]);
         }
     }
+}
+
+template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_bytes(const Run run, u32 columns) {
+    const ByteCounters<CHANNELS> counters(columns);
+    if (gridDim.x == 1) clear_counts(run);
+    __syncthreads();
+    count_rest(run, counters, count_tiles(run, counters));
     __syncthreads();
 
     if (threadIdx.x >= CHANNELS * BYTE_VALUES) return;

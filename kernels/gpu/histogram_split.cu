@@ -34,6 +34,8 @@ struct Split {
     u32 tiles, part_bits;
 };
 
+i64 most_tiles(i64 pixels, u32 channels) { return divide_up(pixels, SPLIT_THREADS / channels * SPLIT_ITEMS); }
+
 Split carve(scratch_t &scratch, i64 tiles) {
     tiles = lesser<i64>(tiles, MOST_TILES);
     return {take<u32>(scratch, PARTS), take<u16>(scratch, (PARTS + 1) * tiles), take<u16>(scratch, tiles * TILE), 0,
@@ -50,10 +52,15 @@ __device__ void place_parts(u32 *places, const Split &split) {
     const uint4 counts = mine;
     const auto [before, total] = block_exclusive(counts.x + counts.y + counts.z + counts.w, warp_totals);
     mine = uint4{before, before + counts.x, before + counts.x + counts.y, before + counts.x + counts.y + counts.z};
+    // The columns of the last row follow one another too.
+    if (threadIdx.x < WARP) {
+        const u32 count = threadIdx.x < COLUMNS ? places[PARTS * COLUMNS + threadIdx.x] : 0;
+        const u32 place = total + warp_inclusive(count) - count;
+        if (threadIdx.x < COLUMNS) places[PARTS * COLUMNS + threadIdx.x] = place;
+    }
     __syncthreads();
     if (const u32 part = threadIdx.x; part <= PARTS) {
-        const u32 start = part < PARTS ? places[part * COLUMNS] : total;
-        const u32 end = part + 1 < PARTS ? places[(part + 1) * COLUMNS] : total;
+        const u32 start = places[part * COLUMNS], end = part < PARTS ? places[(part + 1) * COLUMNS] : start;
         split.starts[part * split.tiles + blockIdx.x] = u16(start);
         if (end > start) atomicAdd(split.sizes + part, end - start);
     }
@@ -71,30 +78,35 @@ __global__ void __launch_bounds__(SPLIT_THREADS, sizeof(typename Binner::K) == 8
     __shared__ uint4 place_vectors[(PARTS + 1) * COLUMNS / 4], grouped[TILE / VECTOR];
     u32 *const places = reinterpret_cast<u32 *>(place_vectors), *const column = places + threadIdx.x % COLUMNS;
     const Channel &channel = run.channel[own_channel(run)];
-    const Binner bin_of(run, channel);
+    const u32 first_bin = channel.first_bin, no_bin = PARTS << split.part_bits;
+    const Binner bin_of(run, channel, no_bin - first_bin);
+    const TileReader<K, SPLIT_THREADS, SPLIT_ITEMS> reader(run);
+    const bool has_samples = reader.is_busy() && reader.is_whole(first_tile + blockIdx.x);
 
     K samples[SPLIT_ITEMS];
-    const u32 count = TileReader<K, SPLIT_THREADS, SPLIT_ITEMS>(run).read(first_tile + blockIdx.x, samples);
+    if (has_samples) reader.read(first_tile + blockIdx.x, samples);
     clear_shared(places, (PARTS + 1) * COLUMNS);
     __syncthreads();
 
     u32 bins[SPLIT_ITEMS];
-    const u32 no_bin = PARTS << split.part_bits;
+    if (has_samples) {
 #pragma unroll
-    for (u32 j = 0; j < SPLIT_ITEMS; j++) {
-        const u32 bin = bin_of(samples[j]);
-        bins[j] = j < count && bin != channel.bins ? channel.first_bin + bin : no_bin;
-        atomicAdd(column + (bins[j] >> split.part_bits) * COLUMNS, 1u);
+        for (u32 j = 0; j < SPLIT_ITEMS; j++) {
+            bins[j] = first_bin + bin_of(samples[j]);
+            atomicAdd(column + (bins[j] >> split.part_bits) * COLUMNS, 1u);
+        }
     }
     __syncthreads();
     place_parts(places, split);
 
+    // Samples that are in no bin go to the end of the tile, which is quicker than a branch.
+    if (has_samples) {
 #pragma unroll
-    for (const u32 bin : bins)
-        if (bin != no_bin) {
+        for (const u32 bin : bins) {
             const u32 place = atomicAdd(column + (bin >> split.part_bits) * COLUMNS, 1u);
-            reinterpret_cast<u16 *>(grouped)[swizzled(place)] = u16(bin);
+            reinterpret_cast<u16 *>(grouped)[swizzled(place)] = u16(bin & ((1u << split.part_bits) - 1));
         }
+    }
     __syncthreads();
 
     uint4 *const out = reinterpret_cast<uint4 *>(split.bins + size_t(blockIdx.x) * TILE);
@@ -103,6 +115,11 @@ __global__ void __launch_bounds__(SPLIT_THREADS, sizeof(typename Binner::K) == 8
         const u32 i = j * SPLIT_THREADS + threadIdx.x;
         out[i] = grouped[swizzled(i * VECTOR) / VECTOR];
     }
+
+    if (first_tile == 0 && blockIdx.x <= SPLIT_ITEMS && reader.is_busy())
+        reader.for_each_left_over(reader.whole_tiles(), [&](K sample) {
+            if (const u32 bin = bin_of(sample); bin < channel.bins) add_count(run, channel.counts, bin, 1);
+        });
 }
 
 // ---- Counting ----
@@ -123,7 +140,7 @@ __device__ void count_stretch(const u16 *tile, u32 begin, u32 end, u32 width, u3
             const u32 words[] = {vectors[j].x, vectors[j].y, vectors[j].z, vectors[j].w};
 #pragma unroll
             for (u32 i = 0; i < VECTOR; i++) {
-                const u32 bin = words[i / 2] >> i % 2 * 16 & (part_bins - 1);
+                const u32 bin = words[i / 2] >> i % 2 * 16 & 0xffff;
                 atomicAdd(counters + (first + j * step + i - begin < end - begin ? bin : part_bins), 1u);
             }
         }
@@ -183,7 +200,7 @@ __global__ void __launch_bounds__(COUNT_THREADS) count_parts(const Run run, cons
 
 template <class Binner> void launch_rounds(Queue &queue, const Run &run, void *scratch_base, Binner *) {
     if constexpr (!SEARCHES<Binner>) {
-        const i64 tiles = TileReader<typename Binner::K, SPLIT_THREADS, SPLIT_ITEMS>::tiles(run, run.pixels.bound);
+        const i64 tiles = most_tiles(run.pixels.bound, run.channels);
         scratch_t scratch = scratch_at(scratch_base);
         Split split = carve(scratch, tiles);
         split.part_bits = part_bits_for(queue.device);
@@ -210,7 +227,7 @@ bool split_pays(const device_t &device, i64 samples, i64 all_bins) {
 size_t split_scratch_bytes(const device_t &device, i64 pixels, u32 channels) {
     if (!split_pays(device, pixels * channels, 1)) return 0;
     scratch_t scratch = scratch_at(nullptr);
-    carve(scratch, divide_up(pixels, SPLIT_THREADS / channels * SPLIT_ITEMS) + 1);
+    carve(scratch, most_tiles(pixels, channels));
     return scratch.used;
 }
 
