@@ -91,13 +91,10 @@ void launch_whole(Queue &queue, const Run<K> &run, const Sorter &sorter, const S
         radix_select(queue, writing_to(run, scratch.keys, scratch.positions, run.wide_positions), items,
                      scratch.selection);
         // What the caller does not want is sorted in place.
-        sorter.run(queue, {kept, nullptr}, scratch.sort,
-                   {FORM_WHOLE,
-                    scratch.keys,
-                    scratch.positions,
-                    run.out ? run.out : scratch.keys,
-                    run.positions ? run.positions : scratch.positions,
-                    {}});
+        radix_sort_job_t job{FORM_WHOLE, scratch.keys, scratch.positions, run.out, run.positions, {}};
+        if (!job.keys_out) job.keys_out = scratch.keys;
+        if (!job.values_out) job.values_out = scratch.positions;
+        sorter.run(queue, Count{kept, nullptr}, scratch.sort, job);
     }
     if (run.count.on_device || run.k > count)
         queue.kernel(pad_past_items<K>, queue.striding_blocks(run.k, THREADS), THREADS, run);
@@ -117,8 +114,8 @@ template <class K> __global__ void take_heads(const Run<K> run, const K *sorted,
 
 template <class K>
 void launch_segmented(Queue &queue, const Run<K> &run, const Sorter &sorter, const Scratch &scratch) {
-    sorter.run(queue, run.count, scratch.sort,
-               {FORM_SEGMENTED, run.in, nullptr, scratch.keys, scratch.positions, run.segments});
+    const radix_sort_job_t job{FORM_SEGMENTED, run.in, nullptr, scratch.keys, scratch.positions, run.segments};
+    sorter.run(queue, run.count, scratch.sort, job);
     queue.kernel(take_heads<K>, queue.striding_blocks(run.segments.count * run.k, THREADS), THREADS, run,
                  static_cast<const K *>(scratch.keys), scratch.positions);
 }
