@@ -1,0 +1,99 @@
+// One result for each segment.
+#include "reduce_items.cuh"
+#include "segment_fold.cuh"
+#include "segment_ruler.cuh"
+
+namespace hipc {
+namespace {
+
+template <class Op> struct ItemSource {
+    using In = typename Op::In;
+    using Acc = typename Op::Acc;
+    static constexpr u32 PER_PACK = PACK_ITEMS<In>, UNIT = lesser<u32>(32, 64 / sizeof(In));
+    static constexpr u32 LONG = lesser<u32>(1024, 4096 / sizeof(In)), END_COST = 5 * UNIT / 2, WAVES = 1;
+    static constexpr u32 PREFETCH_BYTES = 4096;
+
+    Op op;
+    const In *in;
+    Results results;
+
+    __device__ Acc fold_long(span_t piece) const {
+        return fold_items(op, in, piece.begin, piece.end, lane_id(), WARP);
+    }
+
+    __device__ u32 skew() const { return items_past_boundary(in, PER_PACK); }
+
+    __device__ Acc fold_unit(Unit unit) const {
+        auto [first, length, mask, whole] = unit;
+        Acc acc = op.identity;
+        if (!whole) {
+#pragma unroll 1
+            for (i64 i = first; mask; i++, mask /= 2)
+                if (mask & 1) acc = op(acc, load_item(op, in[i], i));
+            return acc;
+        }
+        uint4 packs[UNIT / PER_PACK] = {};
+#pragma unroll
+        for (u32 p = 0; p < UNIT / PER_PACK; p++)
+            if (p == 0 || p * PER_PACK < length)
+                packs[p] = load_streaming(reinterpret_cast<const uint4 *>(in + first) + p);
+        // Besides being faster, this branch keeps the compiler from putting loads off until their items are needed.
+        if constexpr (!HAS_POSITION<Op>)
+            if (mask == ~0u >> (32 - UNIT)) {
+#pragma unroll
+                for (const uint4 &pack : packs) acc = op(acc, fold_pack(op, bit_cast<ItemPack<In>>(pack)));
+                return acc;
+            }
+#pragma unroll
+        for (u32 i = 0; i < UNIT; i++) {
+            const In item = bit_cast<ItemPack<In>>(packs[i / PER_PACK])[i % PER_PACK];
+            if (mask & 1u << i) acc = op(acc, load_item(op, item, first + i));
+        }
+        return acc;
+    }
+
+    __device__ void prefetch(i64 first, i64 items) const {
+        first -= items_past_boundary(in + first, PER_PACK);
+        if (first >= 0 && first + i64(PREFETCH_BYTES / sizeof(In)) <= items)
+            prefetch_range(in + first, PREFETCH_BYTES);
+    }
+
+    __device__ void finish(i64 s, Acc acc, i64 begin) const { write_result(op, results, s, acc, in, begin); }
+};
+
+struct Scratch {
+    FoldScratch fold;
+    RulerScratch ruler;
+
+    Scratch(scratch_t &scratch, const spec_t &spec)
+        : fold(scratch), ruler(scratch, spec.params.reduce.max_segments) {}
+};
+
+size_t scratch_bytes(const spec_t *spec, i64) {
+    scratch_t sizes = scratch_at(nullptr);
+    Scratch(sizes, *spec);
+    return sizes.used;
+}
+
+hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased_job) {
+    const auto &job = *static_cast<const reduce_job_t *>(erased_job);
+    if (job.segments.count == 0) return HIPC_OK;
+    Queue queue(*spec, *launch);
+    scratch_t memory = scratch_at(launch->scratch);
+    const Scratch scratch(memory, *spec);
+    const Measured measured = measure(queue, job.segments, scratch.ruler);
+    const Results results = {job.out, job.positions, dtype_bytes(spec->params.reduce.output_type)};
+    with_reduce_operator(operation_of(spec->params.reduce, job.initial), [&](auto op) {
+        using Source = ItemSource<decltype(op)>;
+        const Source source = {op, static_cast<const typename Source::In *>(job.in), results};
+        queue_fold(queue, *launch, scratch.fold, source, measured.shares, measured.items);
+    });
+    return queue.status();
+}
+
+} // namespace
+
+extern const primitive_t gpu_segmented_reduce;
+DEFINE_PRIMITIVE(segmented_reduce, load_kernels, scratch_bytes, nullptr, nullptr, run);
+
+} // namespace hipc
