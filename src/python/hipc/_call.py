@@ -1,6 +1,7 @@
 """One call from Python: its arrays, their device and stream, and the run itself."""
 
 import math
+import struct
 from ctypes import addressof, sizeof
 from types import TracebackType
 from typing import Any, Self
@@ -12,6 +13,7 @@ from ._library import ArgumentError, UnsupportedError
 from ._plans import Plan
 
 _CALL_BYTES = sizeof(c.CallParams)
+_pack_call = struct.Struct("NPPNPQ").pack  # a CallParams, in a fraction of the time
 
 
 class View:
@@ -51,8 +53,6 @@ class Call:
             self._scope.__exit__(kind, error, trace)
 
     def _own(self, array: Array, name: str) -> Array:
-        if array is self._like:
-            return array
         framework, array = _framework_and_array(array, name)
         if framework is not self.framework:
             raise UnsupportedError(
@@ -67,7 +67,8 @@ class Call:
         return View(array, self.framework.address(array), dtype, shape)
 
     def read(self, array: Array, name: str, shape: Shape | None = None) -> View:
-        array = self._own(array, name)
+        if array is not self._like:
+            array = self._own(array, name)
         dtype, found = dtype_of(array.dtype), tuple(array.shape)
         if shape is not None and found != shape:
             raise ArgumentError(f"{name} has shape {found}, but the call needs {shape}")
@@ -130,14 +131,14 @@ class Call:
             view = self.indices(offsets, "offsets")
             if not view.shape[0]:
                 raise ArgumentError("offsets is empty; it needs one more entry than there are segments")
-            struct = c.Segments(
+            layout = c.Segments(
                 sizeof(c.Segments), view.shape[0] - 1, begin=view.address, offset_type=view.dtype.code
             )
         elif len(items.shape) > 1:
-            struct = c.Segments(sizeof(c.Segments), math.prod(items.shape[:-1]), items.shape[-1])
+            layout = c.Segments(sizeof(c.Segments), math.prod(items.shape[:-1]), items.shape[-1])
         else:
             return 0, None
-        return struct.count, self.hold(struct)
+        return layout.count, self.hold(layout)
 
     def hold(self, host_object: Any) -> int:
         """The address of a ctypes object, which lasts as long as the call."""
@@ -146,13 +147,14 @@ class Call:
 
     def run(self, function: Any, plan: Plan, count: int, *arguments: Any) -> None:
         framework = self.framework
-        size = plan.scratch_bytes(count)
-        scratch = framework.empty((size,), UINT8, self._like) if size else None
-        flags = c.CALL_STREAM if framework.mutable else c.CALL_STREAM | c.CALL_SYNCHRONOUS
-        params = c.CallParams(
-            _CALL_BYTES, framework.stream(self.device), framework.address(scratch) if size else 0, size, 0, flags
-        )
-        if status := function(plan.handle, *arguments, addressof(params)):
+        size, stream = plan.scratch_bytes(count), framework.stream(self.device)
+        holder, scratch = framework.take_scratch(size, self._like, stream) if size else (None, 0)
+        params = _pack_call(_CALL_BYTES, stream, scratch, size, 0, framework.call_flags)
+        try:
+            status = function(plan.handle, *arguments, params)
+        finally:
+            framework.give_back_scratch(holder)
+        if status:
             c.raise_error(status)
 
 

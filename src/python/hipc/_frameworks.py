@@ -9,8 +9,16 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import Any
 
-from ._dtypes import DTYPES, INT32, INT64, DType
-from ._library import BACKEND_CPU, BACKEND_CUDA, BACKEND_HIP, ArgumentError, UnsupportedError
+from ._dtypes import DTYPES, INT32, INT64, UINT8, DType
+from ._library import (
+    BACKEND_CPU,
+    BACKEND_CUDA,
+    BACKEND_HIP,
+    CALL_STREAM,
+    CALL_SYNCHRONOUS,
+    ArgumentError,
+    UnsupportedError,
+)
 
 Array = Any
 Device = tuple[int, int]  # back end and index, as in DLPack
@@ -20,7 +28,7 @@ CPU = (BACKEND_CPU, 0)
 
 class Framework(ABC):
     name: str
-    mutable = True  # else outputs cannot be given, and no stream orders its work with hipc's
+    call_flags = CALL_STREAM
 
     @abstractmethod
     def device(self, array: Array) -> Device: ...
@@ -43,6 +51,14 @@ class Framework(ABC):
         array = self.empty(shape, dtype, like)
         array[...] = items
         return array
+
+    def take_scratch(self, size: int, like: Array, stream: int) -> tuple[Any, int]:
+        """Something that keeps the memory until it goes to give_back_scratch(), and the memory's address."""
+        array = self.empty((size,), UINT8, like)
+        return array, self.address(array)
+
+    def give_back_scratch(self, holder: Any) -> None:
+        del holder
 
     def check_writable(self, array: Array, name: str) -> None:
         if self.contiguous(array) is not array:
@@ -74,6 +90,7 @@ class NumPy(Framework):
 
     def __init__(self) -> None:
         self.xp = import_module(self.module)
+        self._dtype = functools.cache(self.xp.dtype)
 
     def device(self, array: Array) -> Device:
         return CPU
@@ -87,7 +104,7 @@ class NumPy(Framework):
         return address
 
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
-        return self.xp.empty(shape, dtype.name)
+        return self.xp.ndarray(shape, self._dtype(dtype.name))
 
     def from_list(self, items: Any, dtype: DType, like: Array) -> Array:
         return self.xp.array(items, dtype.name)
@@ -117,6 +134,10 @@ class CuPy(NumPy):
         address: int = array.data.ptr
         return address
 
+    def take_scratch(self, size: int, like: Array, stream: int) -> tuple[Any, int]:
+        memory = self.cuda.alloc(size)
+        return memory, memory.ptr
+
     def stream(self, device: Device) -> int:
         handle: int = self.cuda.get_current_stream(device[1]).ptr
         return handle
@@ -143,7 +164,9 @@ class PyTorch(Framework):
     def __init__(self) -> None:
         self.torch = torch = import_module("torch")
         self.backend = BACKEND_HIP if torch.version.hip else BACKEND_CUDA
-        self.dtypes = {dtype: getattr(torch, name, None) for name, dtype in DTYPES.items()}
+        self.dtypes = {name: getattr(torch, name, None) for name in DTYPES}
+        # Its calls are what the public ones wrap, in Python that takes longer than a small sort.
+        self.core = torch._C
 
     def device(self, array: Array) -> Device:
         if array.is_cuda:
@@ -164,20 +187,34 @@ class PyTorch(Framework):
         return address
 
     def empty(self, shape: Shape, dtype: DType, like: Array) -> Array:
-        return self.torch.empty(shape, dtype=self.dtypes[dtype], device=like.device)
+        return like.new_empty(shape, dtype=self.dtypes[dtype.name])
 
     def from_list(self, items: Any, dtype: DType, like: Array) -> Array:
-        return self.torch.tensor(items, dtype=self.dtypes[dtype], device=like.device)
+        return self.torch.tensor(items, dtype=self.dtypes[dtype.name], device=like.device)
+
+    def take_scratch(self, size: int, like: Array, stream: int) -> tuple[Any, int]:
+        if not like.is_cuda:
+            return super().take_scratch(size, like, stream)
+        address = self.core._cuda_cudaCachingAllocator_raw_alloc(size, stream)
+        return address, address
+
+    def give_back_scratch(self, holder: Any) -> None:
+        if holder.__class__ is int:
+            self.core._cuda_cudaCachingAllocator_raw_delete(holder)
 
     def stream(self, device: Device) -> int:
-        # What PyTorch's own compiler calls; the public way builds a Stream object each time.
-        return 0 if device is CPU else int(self.torch._C._cuda_getCurrentRawStream(device[1]))
+        handle: int = 0 if device is CPU else self.core._cuda_getCurrentRawStream(device[1])
+        return handle
 
     def scope(self, device: Device, stream: Any) -> contextlib.AbstractContextManager[Any] | None:
-        if stream is None or device is CPU:
+        if device is CPU:
             return super().scope(device, stream)
+        if stream is None and self.core._cuda_getDevice() == device[1]:
+            return None
         cuda = self.torch.cuda
-        if not isinstance(stream, cuda.Stream):
+        if stream is None:
+            stream = cuda.current_stream(device[1])
+        elif not isinstance(stream, cuda.Stream):
             handle = _stream_handle(stream)
             stream = cuda.ExternalStream(handle, device[1]) if handle else cuda.default_stream(device[1])
         if stream.device_index != device[1]:
@@ -190,7 +227,7 @@ class Jax(Framework):
     """JAX shows no stream, so a call waits for its arrays and then for itself. It writes only to new arrays."""
 
     name = "JAX"
-    mutable = False
+    call_flags = CALL_STREAM | CALL_SYNCHRONOUS
 
     def __init__(self) -> None:
         self.jax = import_module("jax")
