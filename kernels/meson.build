@@ -49,11 +49,18 @@ portable_sources = files(
   'gpu/radix_sort_long.cu',
   'gpu/radix_sort_permute.cu',
   'gpu/radix_sort_short.cu',
+  'gpu/reduce.cu',
   'gpu/reduce_by_key.cu',
+  'gpu/reduce_segmented.cu',
   'gpu/run_length.cu',
   'gpu/scan.cu',
+  'gpu/scan_segmented.cu',
   'gpu/search.cu',
   'gpu/select.cu',
+  'gpu/spmv.cu',
+  'gpu/topk.cu',
+  'gpu/topk_large.cu',
+  'gpu/topk_pyramid.cu',
 )
 
 module_map = files('gpu/module.map')

@@ -26,6 +26,7 @@ suites = [
   'search',
   'select',
   'spmv',
+  'topk',
 ]
 test_sources = files(
   'data.c',

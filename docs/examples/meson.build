@@ -5,13 +5,17 @@ alias_target('demo', windows, modules)
 examples = [
   'adjacent',
   'gather',
+  'histogram',
+  'merge_sort',
   'partition',
+  'radix_sort',
   'reduce',
   'run_length',
   'scan',
   'search',
   'select',
   'spmv',
+  'topk',
 ]
 foreach name : examples
   test('example ' + name, executable(name, name + '.c', dependencies: [hipc_dep, libm]), depends: modules, suite: 'examples')
