@@ -55,7 +55,8 @@ static int fraction_bits(hipc_dtype_t type) {
 }
 
 static double decode_short_float(hipc_dtype_t type, uint64_t bits) {
-    const int places = fraction_bits(type), top = (1 << (15 - places)) - 1, exponent = (int)(bits >> places) & top;
+    const int places = type == HIPC_F16 ? 10 : 7, top = (1 << (15 - places)) - 1,
+              exponent = (int)(bits >> places) & top;
     const int fraction = (int)bits & ((1 << places) - 1);
     const double magnitude = exponent == top ? (fraction ? NAN : INFINITY)
                              : exponent      ? ldexp(fraction + (1 << places), exponent - top / 2 - places)
@@ -72,7 +73,7 @@ static double short_float_value(hipc_dtype_t type, uint64_t bits) {
 }
 
 static uint64_t encode_short_float(hipc_dtype_t type, long double value) {
-    const int places = fraction_bits(type), top = (1 << (15 - places)) - 1, least = 1 - top / 2;
+    const int places = type == HIPC_F16 ? 10 : 7, top = (1 << (15 - places)) - 1, least = 1 - top / 2;
     const uint64_t sign = signbit(value) ? 0x8000 : 0, infinity = (uint64_t)top << places;
     if (isnan(value)) return infinity | (uint64_t)1 << (places - 1);
     if (isinf(value)) return sign | infinity;

@@ -5,7 +5,7 @@
 
 // The header gives the function's type, and the version pins its meaning.
 #define FIND(name)                                                                                                 \
-    __typeof__(hipc_##name) *name = NULL;                                                                          \
+    __typeof__(hipc_##name) *(name) = NULL;                                                                        \
     *(void **)&(name) = dlvsym(library, "hipc_" #name, "HIPC_1.0");                                                \
     if (!(name)) return fprintf(stderr, "%s\n", dlerror()), 1
 
