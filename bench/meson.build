@@ -28,25 +28,23 @@ bench_cuda_sources = files(
 
 bench_dependencies = [hipc_dep]
 bench_args = []
-if nvcc.found()
-  toolkit = fs.parent(fs.parent(nvcc.full_path()))
-  cudart = cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib', '/usr/local/cuda/lib64'],
-    required: false)
-  if cudart.found()
-    bench_dependencies += [cudart, threads, libdl, cc.find_library('rt', required: false)]
-    bench_args += '-DBENCH_CUDA'
-    foreach source : bench_cuda_sources
-      object = fs.stem(source) + '.o'
-      bench_sources += custom_target('bench-' + object, input: source, output: object, depfile: object + '.d',
-        command: [nvcc, gpu_args, nvcc_args, object_args])
-    endforeach
-  else
-    warning('The benchmark will not time CUB: libcudart_static.a is not in', toolkit)
-  endif
+bench_programs = []
+if cudart.found()
+  bench_dependencies += cudart
+  bench_args += '-DBENCH_CUDA'
+  foreach source : bench_cuda_sources
+    object = fs.stem(source) + '.o'
+    bench_sources += custom_target('bench-' + object, input: source, output: object, depfile: object + '.d',
+      command: [nvcc, gpu_args, nvcc_args, object_args])
+  endforeach
+  launch_cost = custom_target(input: 'launch_cost.cu', output: 'launch_cost.o', depfile: 'launch_cost.d',
+    command: [nvcc, gpu_args, nvcc_args, object_args])
+  bench_programs += executable('launch-cost', launch_cost, link_language: 'cpp', dependencies: bench_dependencies,
+    build_by_default: false)
 endif
 
 hipc_bench = executable('hipc-bench', bench_sources,
   cpp_args: bench_args,
   dependencies: bench_dependencies,
   build_by_default: false)
-alias_target('bench', hipc_bench, modules)
+alias_target('bench', hipc_bench, bench_programs, modules)

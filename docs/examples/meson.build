@@ -21,6 +21,11 @@ foreach name : examples
   test('example ' + name, executable(name, name + '.c', dependencies: [hipc_dep, libm]), depends: modules, suite: 'examples')
 endforeach
 
+if cudart.found()
+  test('example pipeline', executable('pipeline', 'graph/pipeline.c', dependencies: [hipc_dep, cudart]),
+    depends: modules, suite: 'examples')
+endif
+
 # These are tried against an install, by .ci/packages; they stand here for the linters.
 executable('dlopen-sort', 'dlopen/sort.c', include_directories: public_include, dependencies: libdl, build_by_default: false)
 mpi = dependency('ompi-c', required: false, include_type: 'system')

@@ -8,6 +8,7 @@ if nvcc.found()
   endif
 endif
 
+cudart = dependency('', required: false)
 if not nvcc.found()
   subdir_done()
 endif
@@ -34,6 +35,15 @@ if cccl_dir != ''
     cccl_found = cccl_found or fs.is_file(cccl_dir / folder / 'cub/version.cuh')
   endforeach
   assert(cccl_found and fs.is_absolute(cccl_dir), 'cccl_dir must be the absolute path of a CCCL checkout or install')
+endif
+
+# For the programs that call CUDA themselves.
+toolkit = fs.parent(fs.parent(nvcc.full_path()))
+toolkit = fs.is_dir(toolkit / 'nvvm') ? toolkit : '/usr/local/cuda'
+cudart_static = cc.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib'], required: false)
+if cudart_static.found()
+  cudart = declare_dependency(compile_args: ['-isystem', toolkit / 'include'],
+    dependencies: [cudart_static, threads, libdl, cc.find_library('rt', required: false)])
 endif
 
 cuda_sources = files(

@@ -1,0 +1,87 @@
+// What a small call costs the host, argument checks included, beside launching an empty kernel.
+#include <hipc.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <vector>
+
+namespace {
+
+constexpr int64_t ITEMS = 1024;
+constexpr int CALLS = 200, ROUNDS = 41; // a batch is too short to fill the launch queue
+
+__global__ void empty_kernel() {}
+
+void check(hipc_status_t status) {
+    if (status == HIPC_OK) return;
+    char message[512];
+    hipc_last_error(message, sizeof message);
+    fprintf(stderr, "%s\n", message);
+    exit(1);
+}
+
+struct Job {
+    const char *name;
+    std::function<void()> call;
+    std::vector<double> us = {};
+};
+
+// The jobs take turns, so that a drift in the host's speed falls on all alike.
+void time_in_turns(hipc_context_t context, std::vector<Job> &jobs) {
+    for (int round = 0; round < ROUNDS; round++) {
+        for (Job &job : jobs) {
+            check(hipc_context_synchronize(context));
+            const auto start = std::chrono::steady_clock::now();
+            for (int i = 0; i < CALLS; i++) job.call();
+            job.us.push_back(
+                std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
+                CALLS);
+        }
+    }
+    for (Job &job : jobs) std::sort(job.us.begin(), job.us.end());
+}
+
+} // namespace
+
+int main() {
+    hipc_context_params_t on_cuda{};
+    on_cuda.size = sizeof on_cuda;
+    on_cuda.backend = HIPC_BACKEND_CUDA;
+    hipc_context_t context = nullptr;
+    check(hipc_context_create(&context, &on_cuda));
+    const auto stream = static_cast<cudaStream_t>(hipc_context_stream(context));
+
+    const hipc_scan_params_t scanning{sizeof scanning,     ITEMS, 0, HIPC_I32, 0, 0, HIPC_OP_SUM,
+                                      HIPC_SCAN_EXCLUSIVE, 0};
+    const hipc_reduce_params_t summing{sizeof summing, ITEMS, 0, HIPC_F32, 0, 0, HIPC_OP_SUM, 0, 0};
+    const hipc_select_params_t selecting{sizeof selecting, ITEMS, HIPC_F32, 0, 0, 0};
+    const hipc_radix_sort_params_t sorting{sizeof sorting, ITEMS, 0, HIPC_U32, 0, 0, 0, 0, 0};
+    hipc_plan scan = nullptr, sum = nullptr, select = nullptr, sort = nullptr;
+    check(hipc_scan_plan_create(&scan, context, &scanning));
+    check(hipc_reduce_plan_create(&sum, context, &summing));
+    check(hipc_select_plan_create(&select, context, &selecting));
+    check(hipc_radix_sort_plan_create(&sort, context, &sorting));
+
+    void *in = nullptr, *out = nullptr, *flags = nullptr, *count = nullptr;
+    for (void **array : {&in, &out, &flags, &count}) check(hipc_malloc(context, array, 4 * ITEMS));
+    std::vector<Job> jobs = {
+        {"an empty kernel", [&] { empty_kernel<<<1, 32, 0, stream>>>(); }},
+        {"exclusive sum i32", [&] { check(hipc_scan(scan, in, out, ITEMS, nullptr, nullptr)); }},
+        {"sum f32", [&] { check(hipc_reduce(sum, in, out, nullptr, ITEMS, nullptr, nullptr)); }},
+        {"select flagged f32",
+         [&] {
+             check(hipc_select_flagged(select, in, out, nullptr, nullptr, ITEMS, static_cast<uint8_t *>(flags),
+                                       static_cast<int64_t *>(count), nullptr));
+         }},
+        {"sort keys u32", [&] { check(hipc_radix_sort(sort, in, out, nullptr, nullptr, ITEMS, nullptr)); }},
+    };
+    time_in_turns(context, jobs);
+    printf("| 1,024 items | Host µs | × launch |\n|---|--:|--:|\n");
+    for (const Job &job : jobs)
+        printf("| %s | %.2f | %.2f |\n", job.name, job.us[ROUNDS / 2], job.us[ROUNDS / 2] / jobs[0].us[ROUNDS / 2]);
+    for (hipc_plan plan : {scan, sum, select, sort}) hipc_plan_destroy(plan);
+    hipc_context_destroy(context);
+}
