@@ -234,7 +234,7 @@ static void narrow_keys_are_counted(void **state) {
     for (size_t t = 0; t < COUNT_OF(types); t++)
         for (pattern_t pattern = 0; pattern < KEY_PATTERNS;
              pattern += 1 + (pattern > KEYS_RANDOM ? random_below(4) : 0)) {
-            const int64_t least = hipc_dtype_bytes(types[t]) == 1 ? 4097 : (1 << 18) + 1;
+            const int64_t least = hipc_dtype_bytes(types[t]) == 1 ? 4865 : (1 << 18) + 1;
             const sort_options_t options = {
                 .type = types[t], .flags = some_direction(), .keys_in_place = random_below(2)};
             check_whole(options, least + random_below(2) * random_below(20000), pattern);

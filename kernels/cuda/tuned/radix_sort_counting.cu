@@ -1,6 +1,6 @@
 // Sorts 8- and 16-bit keys without values by counting each bit pattern and then writing the output from the counts.
 // The keys are read once and written once, in one cooperative launch.
-#include "tiled.cuh"
+#include "tiled_sort/tile.cuh"
 
 namespace hipc {
 namespace {

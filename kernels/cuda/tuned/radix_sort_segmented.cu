@@ -1,6 +1,6 @@
 // Sorts segments by three kernels, for short, medium and long ones. The first reads the offsets and lists the
 // segments of the other two. Rows have one length, so one kernel does them all.
-#include "tiled_segments.cuh"
+#include "tiled_sort/segments.cuh"
 
 #include <initializer_list>
 
@@ -29,7 +29,7 @@ template <class K> void sort_segments(const spec_t &spec, Queue &queue, SegmentJ
     const bool rows = !job.segments.begin;
     const u32 longest = job.longest();
     if (longest <= WARP) return sort_short_segments(queue, job);
-    if (job.segments.count <= FEW || (rows && longest > NETWORK_MOST))
+    if (job.segments.count <= FEW_SEGMENTS || (rows && longest > NETWORK_MOST))
         return sort_long_segments(spec, queue, job, scratch);
     if (rows) return sort_medium_segments(queue, job);
 
@@ -42,7 +42,7 @@ template <class K> void sort_segments(const spec_t &spec, Queue &queue, SegmentJ
 bool serves(const spec_t &spec) {
     const auto &params = spec.params.radix_sort;
     return serves_types(spec) && params.max_segments > 0 && params.max_segments <= INT32_MAX &&
-           (compared_bits(spec) > FEW_BITS || params.max_items / params.max_segments <= 1 << NETWORK_MOST_LOG);
+           (compared_bits(spec) > FEW_BITS || params.max_items / params.max_segments <= LEAST_THREADS * TILE_ROWS);
 }
 
 bool wins(const spec_t &spec, form_t form, i64 count) {

@@ -3,9 +3,9 @@
 // In each round a block chooses a segment's splitters, the grid groups all tiles by bucket into the spare arrays,
 // and a block collects each bucket and sorts it into the output. A bucket that outgrows a tile is only copied
 // there, and is a segment of the next round.
-#include "tiled_block_sort.cuh"
-#include "tiled_buckets.cuh"
-#include "tiled_segments.cuh"
+#include "tiled_sort/block_sort.cuh"
+#include "tiled_sort/buckets.cuh"
+#include "tiled_sort/segments.cuh"
 
 namespace hipc::tiled {
 namespace {
@@ -185,7 +185,7 @@ __device__ Task read_task(const Task *tasks, u32 number, u32 count) {
 // Whether the blocks must work together, to split segments or to share out many. Each comes to the same answer.
 template <class K> __device__ bool must_meet(const SegmentJob<K> &job, u32 capacity) {
     if (job.listed) return job.lists[LONG_LIST].size() > 0;
-    if (job.segments.count > FEW) return true;
+    if (job.segments.count > FEW_SEGMENTS) return true;
     bool splits = false;
     for (u32 s = threadIdx.x; s < job.segments.count; s += blockDim.x)
         splits |= job.segment(s, job.count.get()).length > capacity;
@@ -287,7 +287,7 @@ void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &j
     carve(spec, scratch, sort);
     const BlockShape shape = sort.shape;
     const bool may_split = job.longest() > shape.capacity;
-    sort.together = may_split || job.segments.count > FEW;
+    sort.together = may_split || job.segments.count > FEW_SEGMENTS;
     const i64 most_tasks = job.segments.count + (may_split ? job.count.bound / mean_bucket(shape.capacity) : 0);
     const i64 blocks = queue.striding_blocks(most_tasks, 1, blocks_per_processor(queue.device, shape.threads));
     launch_blocks(queue, sort.together, sort_long<K>, u32(blocks), shape.threads,

@@ -1,6 +1,6 @@
-// Segments of up to 2,048 items: a block pads as many as fill its tile to one power of two, and runs the network.
-#include "tiled_network.cuh"
-#include "tiled_segments.cuh"
+// Segments of up to 1,024 items: a block pads as many as fill its tile to one power of two, and runs the network.
+#include "tiled_sort/network.cuh"
+#include "tiled_sort/segments.cuh"
 
 namespace hipc::tiled {
 namespace {
@@ -116,8 +116,7 @@ public:
 
     // Moves on to a tile, and returns whether there is one.
     __device__ bool reach(u32 tile) {
-        for (u32 tiles; tile - first_tile >=
-                        (tiles = (segments + (TILE >> log) - 1) >> (segment_tuning::NETWORK_MOST_LOG - log));
+        for (u32 tiles; tile - first_tile >= (tiles = (segments + (TILE >> log) - 1) >> (TILE_LOG - log));
              first_tile += tiles) {
             if (!job.listed || --log < NETWORK_LEAST_LOG) return false;
             segments = list().size();

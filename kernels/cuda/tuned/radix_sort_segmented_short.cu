@@ -1,7 +1,7 @@
 // Segments of up to 32 items: each item gets a lane, which counts the keys below its own and so knows its place.
 // This kernel reads every segment's offsets, and lists the longer ones for the others.
-#include "tiled_all_pairs.cuh"
-#include "tiled_segments.cuh"
+#include "tiled_sort/all_pairs.cuh"
+#include "tiled_sort/segments.cuh"
 
 namespace hipc::tiled {
 namespace {

@@ -6,9 +6,9 @@
 //   3. Each collects neighbouring buckets, as many as make its share of the items, and sorts them.
 //
 // Should a bucket outgrow a tile, nothing has been written yet, and the grid starts over with another sample.
-#include "tiled_all_pairs.cuh"
-#include "tiled_block_sort.cuh"
-#include "tiled_buckets.cuh"
+#include "tiled_sort/all_pairs.cuh"
+#include "tiled_sort/block_sort.cuh"
+#include "tiled_sort/buckets.cuh"
 
 namespace hipc {
 namespace {

@@ -2,7 +2,7 @@
 // of lanes and blocks, needs no exchange between them, and is the same on all keys.
 #pragma once
 
-#include "tiled.cuh"
+#include "tile.cuh"
 
 namespace hipc::tiled {
 

@@ -1,7 +1,7 @@
 // The three kernels of the segmented sort, each for one range of lengths, and the lists that feed them.
 #pragma once
 
-#include "tiled.cuh"
+#include "tile.cuh"
 
 namespace hipc::tiled {
 

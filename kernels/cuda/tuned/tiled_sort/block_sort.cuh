@@ -5,7 +5,7 @@
 // instead, which bounds the expected size of a bin whatever the keys are.
 #pragma once
 
-#include "tiled_block.cuh"
+#include "block.cuh"
 
 namespace hipc::tiled {
 
@@ -51,7 +51,7 @@ __device__ inline u64 warp_max(u64 value) {
 }
 
 // Floats of both signs have few items among the many ranks near zero, so they are spread by value instead.
-// This is a fixed-point form of a rank's float, which rises with the rank and is greatest for `largest`.
+// This is a fixed-point form of a rank's float, which rises with the rank and fills 32 bits at the range's far end.
 template <class K> class FixedPoint {
     using R = Rank<K>;
 
@@ -138,7 +138,7 @@ private:
             block.load_own_ranks(ranks);
             if (warp_id() == warps - 1) {
                 // Places past the end get ranks that exist.
-                const R any = shuffle(ranks[0], own_place(0) < count ? lane_id() : 0);
+                const R any = shuffle(ranks[0], first_own_place() < count ? lane_id() : 0);
                 for_own_places([&](u32 row, u32 p) { ranks[row] = p < count ? ranks[row] : any; });
             }
             R low = ranks[0], high = ranks[0];

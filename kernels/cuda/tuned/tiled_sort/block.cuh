@@ -1,20 +1,23 @@
 // A block's shared memory, and the samples and splitters that divide items by their entries.
 #pragma once
 
-#include "tiled.cuh"
+#include "tile.cuh"
 
 namespace hipc::tiled {
 
 // Each warp has one stretch of a tile, in rows of an item to a lane. Warps past the tile's end have nothing to do.
 constexpr u32 WARP_ITEMS = TILE_ROWS * WARP;
 
-__device__ inline u32 own_place(u32 row) { return warp_id() * WARP_ITEMS + lane_id() + row * WARP; }
+__device__ inline u32 first_own_place() { return warp_id() * WARP_ITEMS + lane_id(); }
 __device__ inline bool warp_has_items(u32 count) { return warp_id() * WARP_ITEMS < count; }
 
 // Calls visit(row, place) for this thread's places, also those past the tile's end.
 template <class Visit> __device__ __forceinline__ void for_own_places(Visit visit) {
+    // Hidden from the compiler, which would keep all the places in registers for the whole kernel.
+    u32 first = first_own_place();
+    asm volatile("" : "+r"(first));
 #pragma unroll
-    for (u32 row = 0; row < TILE_ROWS; row++) visit(row, own_place(row));
+    for (u32 row = 0; row < TILE_ROWS; row++) visit(row, first + row * WARP);
 }
 
 // Starts to copy the item source(row, p) to each of this thread's places p below `count`.
@@ -155,7 +158,7 @@ template <class Key, u32 LEVELS> struct Block {
     __device__ __forceinline__ void fetch(Arrays<K> from, Span items, u32 origin) const {
         if (!warp_has_items(items.length)) return;
         with_reader(tile, from, value_bytes, [&](auto reader_at) {
-            const u32 first = items.begin + own_place(0);
+            const u32 first = items.begin + first_own_place();
             fetch_own_places(reader_at(first, first - origin), items.length,
                              [](u32 row, u32) { return row * WARP; });
         });

@@ -3,10 +3,10 @@
 // keys is too long to be split.
 #pragma once
 
+#include "../sort_engine.cuh"
 #include "collectives.cuh"
 #include "keys.cuh"
-#include "sort_engine.cuh"
-#include "tiled_tuning.cuh"
+#include "tuning.cuh"
 
 #include <cooperative_groups.h>
 

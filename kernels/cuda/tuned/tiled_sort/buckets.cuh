@@ -2,7 +2,7 @@
 // notes where its groups end. Whoever sorts a bucket then collects its piece of every tile.
 #pragma once
 
-#include "tiled_block.cuh"
+#include "block.cuh"
 
 namespace hipc::tiled {
 

@@ -2,12 +2,12 @@
 // items, and takes the same time on any keys. Runs that the network wants falling are held inverted.
 #pragma once
 
-#include "tiled.cuh"
+#include "tile.cuh"
 
 namespace hipc::tiled::network {
 
-constexpr u32 THREADS = 128, ITEMS = 16, TILE = THREADS * ITEMS;
-static_assert(TILE == 1 << segment_tuning::NETWORK_MOST_LOG);
+constexpr u32 TILE_LOG = 11, TILE = 1 << TILE_LOG, ITEMS = 16, THREADS = TILE / ITEMS;
+static_assert(segment_tuning::NETWORK_MOST_LOG <= TILE_LOG);
 
 // An item joins a key's rank and its position in the tile. A flip is 0, or all ones to invert its order.
 

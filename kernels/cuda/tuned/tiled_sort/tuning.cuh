@@ -1,0 +1,88 @@
+// The tuning numbers of the small, segmented and counting sorts. Measured on an H200.
+#pragma once
+
+#include "common.cuh"
+
+namespace hipc::tiled {
+
+// A tile holds at most this many items for each thread, and a block's sort has as many bins.
+constexpr u32 TILE_ROWS = 8;
+
+// In a block, and also in all the blocks on one multiprocessor.
+constexpr u32 MOST_THREADS = 1024;
+
+// CUB sorts this many narrow keys in one launch, and more in many.
+constexpr i64 VENDOR_TILE = 4864;
+
+namespace block_tuning {
+
+constexpr u32 CROWDED_BIN = 32;     // a power of two; a fuller bin makes the block lay its bins out by a sample
+constexpr u32 INTERVAL_LOG = 5;     // 32 bins, and about as many items, lie between two of those samples
+constexpr u32 COMPARED_AT_ONCE = 4; // items of a bin
+
+} // namespace block_tuning
+
+namespace small_tuning {
+
+constexpr u32 LEVELS = 10;              // at most 1,024 buckets
+constexpr u32 BLOCK_ITEMS = 1024;       // the least that a block of the grid gets
+constexpr i64 MOST_BLOCK_ITEMS = 20000; // and the most
+constexpr u32 BUCKETS_PER_BLOCK = 2;    // about, so that the blocks' shares come out even
+constexpr u32 FEW_BUCKETS = 64;         // so few each block works out by itself, and the grid meets once less
+
+// Samples for each bucket, by how many mean buckets a tile has room for. A bucket's size follows a gamma
+// distribution, and each row leaves it a chance below 2 in 100,000 to outgrow the tile.
+constexpr struct {
+    float room;
+    u32 samples;
+} OVERSAMPLING[] = {{8, 2}, {5.4F, 3}, {4.6F, 4}, {4, 5}, {3.7F, 6}, {3.2F, 8}};
+
+// All items are compared with all while a block gets no more pairs of rows than this.
+constexpr u32 most_row_pairs(size_t key_bytes) { return key_bytes == 8 ? 160 : 320; }
+
+// CUB takes a pass for every 8 bits, and so wins sooner with fewer.
+constexpr i64 MOST_ITEMS_BY_PASSES[] = {1 << 12, 1 << 12, 1 << 18, 1 << 20, 1 << 21, INT32_MAX};
+constexpr i64 most_items(int key_bits) { return MOST_ITEMS_BY_PASSES[lesser(divide_up(key_bits, 8), 5)]; }
+
+} // namespace small_tuning
+
+namespace segment_tuning {
+
+constexpr u32 FEW_SEGMENTS = 512; // so few are not listed by length first
+constexpr int FEW_BITS = 12;      // with so few key bits, CUB wins long segments
+
+// Short segments.
+constexpr u32 LANE_THREADS = 256;
+constexpr u32 LANE_ROUNDS = 4; // loads in flight for each lane
+
+// Medium segments.
+constexpr u32 NETWORK_LEAST_LOG = 6, NETWORK_MOST_LOG = 10;
+constexpr u32 NETWORK_SHUFFLED = 64; // merges up to this size cross lanes by shuffles
+__host__ __device__ constexpr u32 network_log(size_t key_bytes) { return NETWORK_MOST_LOG - (key_bytes == 8); }
+constexpr u32 network_blocks(size_t key_bytes) { return key_bytes == 8 ? 4 : 6; }
+constexpr bool has_fast_doubles(i32 capability) {
+    return capability == 80 || capability == 90 || capability == 100;
+}
+
+// Long segments.
+constexpr i32 ROOMY_SHARED_BYTES = 160 << 10;
+constexpr u32 LEAST_THREADS = 256, USUAL_THREADS = 512;
+constexpr u32 LEVELS = 7;        // at most 128 buckets
+constexpr u32 OVERSAMPLING = 64; // samples for each bucket, if a tile holds them
+constexpr u32 FILL_PERCENT = 70; // of a tile, by the mean bucket
+constexpr u32 LAST_BUCKETS = 8;  // what a split of a huge segment leaves to the next
+
+} // namespace segment_tuning
+
+namespace counting_tuning {
+
+constexpr u32 THREADS = 1024;
+constexpr u32 LOADS = 4;              // of 16 bytes, in flight for each thread
+constexpr i64 BLOCK_BYTES = 16 << 10; // the least that a block gets
+constexpr i64 least_items(size_t key_bytes) {
+    return 1 + (key_bytes == 1 ? VENDOR_TILE : small_tuning::most_items(16));
+}
+
+} // namespace counting_tuning
+
+} // namespace hipc::tiled
