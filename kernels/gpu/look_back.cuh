@@ -21,9 +21,9 @@ struct Board {
     size_t bytes;
 };
 
-constexpr u32 BOARD_HEADER_WORDS = 32, WIDEST_WARP = 64;
+constexpr u32 BOARD_HEADER_WORDS = 32;
+constexpr u32 NARROWEST_WARP = 32, WIDEST_WARP = 64;         // for the host, which does not know WARP
 constexpr u32 PIECE_BYTES = 6, PIECE_BITS = 8 * PIECE_BYTES; // of a post in each word, below the launch's number
-constexpr u32 COPY_STEP = 1;
 constexpr u32 LAST_LAUNCH = 0xffff;
 
 // A slot has whole 32-byte sectors to itself, which is much faster than packing them.
@@ -68,25 +68,19 @@ template <class T, u32 BYTES> struct Post {
         }
     }
 
-    // The warp waits until each lane that `wants` its slot's post has it. The others get `otherwise`.
-    __device__ static T await(const u64 *slot, bool wants, u32 launch, T otherwise) {
-        u64 words[PIECES] = {};
-        for (bool pending = wants;; back_off()) {
-            if (pending) {
+    // Gives `total` its value if it is there.
+    __device__ static bool read(const u64 *slot, T &total, u32 launch) {
+        u64 words[PIECES];
 #pragma unroll
-                for (u32 p = 0; p < PIECES; p++) words[p] = load_relaxed(slot + p);
-                pending = false;
+        for (u32 p = 0; p < PIECES; p++) words[p] = load_relaxed(slot + p);
+        bool there = true;
 #pragma unroll
-                for (u32 p = 0; p < PIECES; p++) pending |= u32(words[p] >> PIECE_BITS) != launch;
-            }
-            if (!any_lane(pending)) break;
-        }
+        for (u32 p = 0; p < PIECES; p++) there &= u32(words[p] >> PIECE_BITS) == launch;
         Thirds thirds = {};
 #pragma unroll
         for (u32 t = 0; t < 3 * PIECES; t++) thirds.of[t / 3 * STEP + t % 3] = u16(words[t / 3] >> t % 3 * 16);
-        T total;
-        __builtin_memcpy(&total, &thirds, sizeof total);
-        return wants ? total : otherwise;
+        if (there) __builtin_memcpy(&total, &thirds, sizeof total);
+        return there;
     }
 
 private:
@@ -109,6 +103,10 @@ __device__ inline u64 sum_counts(u64 count) {
     return (u64(warp_sum(u32(count >> 24))) << 24) + warp_sum(u32(count) & 0xffffff);
 }
 
+// Whether Op::restarts(total) may say that nothing before a total counts. A tile then waits for no post before
+// that.
+template <class Op> constexpr bool CAN_RESTART = false;
+
 // Sums over the warps of a grid, in order. `Op` gets the earlier operand first. BYTES is as in Post.
 //
 // Exactly `tiles` blocks make one of these; the others leave first. All of a block's threads then call post() and
@@ -126,7 +124,7 @@ public:
     // One thread of the grid: the one to write the grand total.
     __device__ bool closes() const { return last() && threadIdx.x == 0; }
 
-    // The last lane gives its warp's total. A later tile's wait() ends only after this.
+    // The last lane gives its warp's total. Short of a restart, a later tile's wait() ends only after this.
     __device__ void post(T warp_total) const {
         if (lane_id() == WARP - 1) shared().warps[warp_id()] = warp_total;
         __syncthreads();
@@ -136,13 +134,11 @@ public:
         if (!last()) publish(total);
     }
 
-    // The total of all earlier warps.
-    __device__ T wait() const {
+    // The total of all earlier warps. `meanwhile` is work that would hold up the reading of posts if it came first.
+    template <class Work> __device__ T wait(Work meanwhile) const {
         const T in_tile = first_warps(warp_id());
-        if (warp_id() < 2) {
-            const T earlier = tile_ ? sum_posts(warp_id() == 1) : identity_;
-            if (lane_id() == 0) shared().earlier[warp_id()] = earlier;
-        }
+        read_posts();
+        meanwhile();
         __syncthreads();
         if (warp_id() == 0) {
             if ((tile_ + 1) % STAGE == 0 && !last()) post_to_next_group(through_tile());
@@ -151,12 +147,16 @@ public:
         return op_(earlier_tiles(), in_tile);
     }
 
+    __device__ T wait() const {
+        return wait([] {});
+    }
+
     // After wait(): the total of this tile and all earlier ones.
     __device__ T through_tile() const { return op_(earlier_tiles(), shared().tile); }
 
 private:
     static constexpr u32 WARPS = THREADS / WARP, STAGE = WARP * WARP;
-    static_assert(WARPS >= 2 && WARP <= WIDEST_WARP);
+    static_assert(WARPS >= 2 && WARP >= NARROWEST_WARP && WARP <= WIDEST_WARP);
     using Posts = Post<T, BYTES>;
 
     struct Shared {
@@ -196,16 +196,32 @@ private:
 
     // There is a copy for each place in a group, or all tiles of a stage would queue up to poll one address.
     __device__ void post_to_next_group(T total) const {
-        if (lane_id() % COPY_STEP == 0) Posts::write(slot(tiles_ + tile_ + 1 + lane_id()), total, launch_);
+        Posts::write(slot(tiles_ + tile_ + 1 + lane_id()), total, launch_);
     }
 
     // The earlier tiles of this group, or what was posted to this group and to the earlier ones of its stage.
     __device__ T sum_posts(bool of_stage) const {
         const u32 place = tile_ % WARP, group_start = tile_ - place;
         const u32 lanes_group = tile_ - tile_ % STAGE + lane_id() * WARP;
-        const bool wants = of_stage ? lanes_group && lanes_group <= group_start : lane_id() < place;
-        const u32 index = of_stage ? tiles_ + lanes_group + place / COPY_STEP * COPY_STEP : group_start + lane_id();
-        return sum_lanes(Posts::await(slot(wants ? index : 0), wants, launch_, identity_), op_);
+        const u64 *const watched = slot(of_stage ? tiles_ + lanes_group + place : group_start + lane_id());
+        T posted = identity_;
+        for (bool pending = of_stage ? lanes_group && lanes_group <= group_start : lane_id() < place;; back_off()) {
+            if (pending) pending = !Posts::read(watched, posted, launch_);
+            if constexpr (CAN_RESTART<Op>) pending &= ballot(Op::restarts(posted)) >> lane_id() == 0;
+            if (!any_lane(pending)) return sum_lanes(posted, op_);
+        }
+    }
+
+    __device__ void read_posts() const {
+        if constexpr (CAN_RESTART<Op>) {
+            if (warp_id() != 0) return;
+            const T in_group = sum_posts(false),
+                    before_group = Op::restarts(in_group) ? identity_ : sum_posts(true);
+            if (lane_id() == 0) shared().earlier[0] = in_group, shared().earlier[1] = before_group;
+        } else if (warp_id() < 2) {
+            const T earlier = tile_ ? sum_posts(warp_id() == 1) : identity_;
+            if (lane_id() == 0) shared().earlier[warp_id()] = earlier;
+        }
     }
 
     __device__ void publish(T total) const {

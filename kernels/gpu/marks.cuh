@@ -21,6 +21,8 @@ template <u32 N> struct Marks { u32 of[N]; };
 __device__ inline i64 strip_start(Share share) { return share.first + lane_id() * MARKED_STRIP; }
 __device__ inline bool strip_exists(Share share) { return lane_id() * MARKED_STRIP < share.count; }
 
+__device__ inline u64 share_index(Share share) { return u64(share.first) / (WARP * MARKED_STRIP); }
+
 // The lowest `count` bits, or all.
 __device__ inline u32 first_bits(u32 count) { return count < 32 ? (1u << count) - 1 : ~0u; }
 

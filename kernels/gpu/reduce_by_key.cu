@@ -1,40 +1,40 @@
-// Reduce by key. A first launch marks the runs' heads, and selects their keys. The second scans the items by those
-// marks, and keeps the result at each run's last item.
+// Reduce by key. A first launch selects the runs' first keys, and saves their marks and counts. The second scans
+// the items by those marks, and keeps the result at each run's last item.
 #include "scan_strips.cuh"
 #include "split.cuh"
 
 namespace hipc {
 namespace {
 
+// What the first launch saves.
+struct Heads {
+    Marks<1> *marks;
+    u64 *before; // each warp's share
+};
+
 // The first and the last items of the runs, in a thread's strip.
 struct RunEnds {
     u32 heads, tails;
+    u64 ended_before; // the warp's share
 
-    __device__ RunEnds(const Marks<1> *saved_heads, Share share, i64 count)
-        : heads(saved_marks(saved_heads, share).of[0]) {
+    __device__ RunEnds(Heads saved, Share share, i64 count) : heads(saved_marks(saved.marks, share).of[0]) {
         const i64 next = strip_start(share) + MARKED_STRIP;
         const u32 existing = existing_bits(share);
-        const u32 closing = next < count ? saved_heads[next / MARKED_STRIP].of[0] << 31 : existing ^ existing >> 1;
+        const u32 closing =
+            next < count ? saved.marks[u64(next) / MARKED_STRIP].of[0] << 31 : existing ^ existing >> 1;
+        const u64 started_before = share.count ? saved.before[share_index(share)] : 0;
         tails = heads >> 1 | closing;
+        ended_before = started_before + (shuffle(heads, 0) & 1) - 1;
     }
-
-    // How many runs end before the warp's share, given how many start there.
-    __device__ u64 ended_before(u64 started_before) const { return started_before + (shuffle(heads, 0) & 1) - 1; }
 };
-
-template <class Op> constexpr u32 TOTAL_BYTES = sizeof(u64) + sizeof(typename Op::Acc);
-
-template <class Op, class Shape>
-using RunLookBack = LookBack<CountedStretch<typename Op::Acc>, JoinStretches<Op>, Shape::THREADS, TOTAL_BYTES<Op>>;
 
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    reduce_runs_kernel(const In *in, Out *out, i64 *run_count, const Marks<1> *saved_heads, Op op, Count items,
-                       Board board) {
+    reduce_runs_kernel(const In *in, Out *out, Heads saved_heads, Op op, Count items, Board board) {
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {0, op.identity}, {op});
+    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     char *const room = warp_room<Shape>();
     const Strips<In, Shape> inputs(room);
@@ -46,15 +46,14 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     results.list_if_few();
     await_loads();
     const RunScan<Op> runs(op, fold_strip(op, inputs, ends.heads), ends.heads);
-    look_back.post({warp_sum(count_ones(ends.heads)), runs.last_run()});
+    look_back.post({runs.last_run(), runs.has_head()});
 
     const auto before = look_back.wait();
-    if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);
     if (results.total() == 0) return;
     scan_strip(op, runs.carry(op, before.last_run), inputs, outputs, ends.heads, false);
     sync_warp();
     results.pack_if_many(outputs);
-    results.write_items(out + ends.ended_before(before.heads), outputs, 0, results.total());
+    results.write_items(out + ends.ended_before, outputs, 0, results.total());
 }
 
 // ---- Argmin and argmax ----
@@ -87,13 +86,13 @@ template <class In> struct ArgOfRun {
 // A position has no room in the strips, so each thread writes its own results.
 template <class In, class Shape = TileShape<sizeof(In), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS)
-    locate_in_runs_kernel(const In *in, Results results, i64 *run_count, const Marks<1> *saved_heads,
-                          ArgOfRun<In> op, Count items, Board board) {
+    locate_in_runs_kernel(const In *in, Results results, Heads saved_heads, ArgOfRun<In> op, Count items,
+                          Board board) {
     using Acc = typename ArgOfRun<In>::Acc;
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {0, op.identity}, {op});
+    const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
 
@@ -102,11 +101,10 @@ __global__ void __launch_bounds__(Shape::THREADS)
     await_loads();
     const Acc fold = op.fold(op.identity, inputs.mine(), strip_start(share), ends.heads, [](u32, Acc) {});
     const RunScan<ArgOfRun<In>> runs(op, fold, ends.heads);
-    look_back.post({warp_sum(count_ones(ends.heads)), runs.last_run()});
+    look_back.post({runs.last_run(), runs.has_head()});
 
     const auto before = look_back.wait();
-    if (look_back.closes()) *run_count = i64(look_back.through_tile().heads);
-    i64 at = i64(ends.ended_before(before.heads)) + warp_inclusive(count_ones(ends.tails)) - count_ones(ends.tails);
+    i64 at = i64(ends.ended_before) + warp_inclusive(count_ones(ends.tails)) - count_ones(ends.tails);
     const Acc carry = runs.carry(op, before.last_run);
     if (ends.tails == 0) return;
     op.fold(carry, inputs.mine(), strip_start(share), ends.heads, [&](u32 i, Acc acc) {
@@ -118,20 +116,21 @@ __global__ void __launch_bounds__(Shape::THREADS)
 
 size_t board_bytes_for(const spec_t *spec, i64 count) {
     const i64 tiles = most_tiles(count);
-    return finds_position(spec->params.reduce.op) ? board_bytes(tiles, TOTAL_BYTES<ArgOfRun<u64>>)
+    return finds_position(spec->params.reduce.op) ? board_bytes(tiles, STRETCH_BYTES<ArgOfRun<u64>>)
                                                   : board_bytes(tiles);
 }
 
 struct Scratch {
     Board board;
-    Marks<1> *heads;
+    Heads heads;
     size_t bytes;
 };
 
 Scratch lay_out(const spec_t *spec, void *base, i64 count) {
     scratch_t scratch = scratch_at(base);
     const Board board = take_board(scratch, board_bytes_for(spec, count));
-    Marks<1> *heads = take_marks<1>(scratch, count);
+    const Heads heads = {take_marks<1>(scratch, count),
+                         take<u64>(scratch, count / (NARROWEST_WARP * MARKED_STRIP) + 1)};
     return {board, heads, scratch.used};
 }
 
@@ -139,29 +138,28 @@ size_t scratch_bytes(const spec_t *spec, i64 count) { return lay_out(spec, nullp
 size_t state_bytes(const spec_t *spec) { return board_bytes_for(spec, spec->params.reduce.max_items); }
 const char *describe(const spec_t *, i64) { return "one pass over the keys, then one over the items"; }
 
-void queue_keys(Queue &queue, hipc_dtype_t key_type, const reduce_job_t &job, Marks<1> *heads, Board board) {
-    if (!job.keys_out) return save_heads(queue, key_type, job.keys_in, heads);
-    const Split<1> split = {job.keys_in, {job.keys_out}, {}, heads, nullptr, 1, false};
+void queue_keys(Queue &queue, hipc_dtype_t key_type, const reduce_job_t &job, Heads heads, Board board) {
+    const Split<1> split = {job.keys_in, {job.keys_out}, {}, heads.marks, heads.before, job.runs, 1, false};
     with_width(dtype_bytes(key_type), [&](auto key) {
         queue_split<decltype(key)>(queue, split, HeadMarker<decltype(key)>(key_type), board);
     });
 }
 
-void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, const Marks<1> *heads, Board board) {
+void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, Heads heads, Board board) {
     if (finds_position(what.op))
         return with_width(dtype_bytes(what.type), [&](auto item) {
             using In = decltype(item);
             using Shape = TileShape<sizeof(In), MARKED_STRIP>;
             queue.kernel(locate_in_runs_kernel<In>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                         static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))},
-                         job.runs, heads, ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
+                         static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))}, heads,
+                         ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
         });
     with_scan_operator(what, [&](auto op, auto out) {
         using Op = decltype(op);
         using Out = decltype(out);
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
         queue.kernel(reduce_runs_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), job.runs, heads, op,
+                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads, op,
                      queue.count(), board);
     });
 }

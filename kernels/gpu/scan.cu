@@ -12,13 +12,10 @@ template <class Op, class Out, class In = typename Op::In, class Shape = TileSha
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
     scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, Op op, bool exclusive, Count items,
                        Board board) {
-    using Acc = typename Op::Acc;
-    using Total = Stretch<Acc, u8>;
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
-    const LookBack<Total, JoinStretches<Op>, Shape::THREADS, sizeof(Acc) + 1> look_back(
-        board, u32(Shape::tiles(count)), {op.identity, 0}, {op});
+    const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
     const Strips<Out, Shape> outputs(warp_room<Shape>());

@@ -89,35 +89,35 @@ __device__ void scan_strip(const Op &op, typename Op::Acc acc, Strips<typename O
 // ---- Across strips, by key ----
 
 // A stretch of items: the fold of its last run, and whether a run starts in it.
-template <class Acc, class Heads> struct Stretch {
+template <class Acc> struct Stretch {
     Acc last_run;
-    Heads heads;
-};
-
-// The same with the number of runs that start in it, which comes first so that no padding passes between tiles.
-template <class Acc> struct CountedStretch {
-    u64 heads;
-    Acc last_run;
+    bool has_head;
 };
 
 template <class Op> struct JoinStretches {
+    using Total = Stretch<typename Op::Acc>;
     const Op &op;
 
-    template <class S> __device__ S operator()(S a, S b) const {
-        if (!b.heads) b.last_run = op(a.last_run, b.last_run);
-        b.heads = sizeof b.heads == 8 ? a.heads + b.heads : a.heads | b.heads;
-        return b;
+    __device__ static bool restarts(Total stretch) { return stretch.has_head; }
+    __device__ Total operator()(Total a, Total b) const {
+        return b.has_head ? b : Total{op(a.last_run, b.last_run), a.has_head};
     }
 };
 
+template <class Op> constexpr bool CAN_RESTART<JoinStretches<Op>> = true;
+
 // Only the lanes from the last head on reach the end, and those commute.
-template <class S, class Op> __device__ S sum_lanes(S stretch, const JoinStretches<Op> &join) {
-    const LaneMask with_heads = ballot(stretch.heads != 0);
+template <class Acc, class Op>
+__device__ Stretch<Acc> sum_lanes(Stretch<Acc> stretch, const JoinStretches<Op> &join) {
+    const LaneMask with_heads = ballot(stretch.has_head);
     if (with_heads >> lane_id() > 1) stretch.last_run = join.op.identity;
-    stretch.last_run = warp_reduce(stretch.last_run, join.op);
-    stretch.heads = sizeof stretch.heads == 8 ? sum_counts(stretch.heads) : with_heads != 0;
-    return stretch;
+    return {warp_reduce(stretch.last_run, join.op), with_heads != 0};
 }
+
+template <class Op> constexpr u32 STRETCH_BYTES = sizeof(typename Op::Acc) + 1;
+
+template <class Op, class Shape>
+using RunLookBack = LookBack<Stretch<typename Op::Acc>, JoinStretches<Op>, Shape::THREADS, STRETCH_BYTES<Op>>;
 
 // Scans the folds of a warp's strips, of which those that hold a head start anew.
 template <class Op> class RunScan {

@@ -14,7 +14,6 @@ namespace hipc {
 
 // With fewer marks to a strip than this, a selection by flags reads only the items that it keeps.
 constexpr u32 SPARSE_MARKS = 2;
-constexpr i32 DENSE_AHEAD_BYTES = 0;
 
 // A partition holds its strips in registers while it packs them.
 template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 4;
@@ -29,8 +28,9 @@ template <u32 PARTS> struct Split {
     const void *in;
     void *out[PARTS], *positions[PARTS];
     Marks<MARKS_FOR<PARTS>> *saved;
-    i64 *sizes; // of the marked parts
-    u32 units;  // of the kernel's type in one item
+    u64 *marks_before; // each share
+    i64 *sizes;        // of the marked parts
+    u32 units;         // of the kernel's type in one item
     bool wide_positions;
 };
 
@@ -77,18 +77,6 @@ __device__ void write_parts(const Split<PARTS> &split, const Compaction<Shape, N
     });
 }
 
-// For a selection whose marks come first. Marks that are dense here will likely be so a little further on.
-template <class T, class Shape>
-__device__ void start_marked_load(Strips<T, Shape> strips, const T *in, i64 count, Share share, u32 marks,
-                                  u32 total) {
-    if (total < SPARSE_MARKS * WARP) return strips.start_sparse_load(in, share, marks);
-    strips.start_load(in, share);
-    constexpr u32 BYTES = WARP * MARKED_STRIP * sizeof(T);
-    const i64 at = share.first * i64(sizeof(T)) + DENSE_AHEAD_BYTES - reinterpret_cast<uintptr_t>(in) % 16;
-    if (DENSE_AHEAD_BYTES > 0 && lane_id() == 0 && at + BYTES <= count * i64(sizeof(T)))
-        prefetch_range(reinterpret_cast<const char *>(in) + at, BYTES);
-}
-
 namespace {
 
 template <class T, u32 PARTS, class Marker>
@@ -116,7 +104,12 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     else
         marks = marker(share, count);
     Compaction<Shape, N, PARTS> compaction(warp_room<Shape>(), marks);
-    if (MARKS_FIRST && in) start_marked_load(strips, in, count, share, marks.of[0], compaction.total());
+    if (MARKS_FIRST && in) {
+        if (compaction.total() < SPARSE_MARKS * WARP)
+            strips.start_sparse_load(in, share, marks.of[0]);
+        else
+            strips.start_load(in, share);
+    }
 
     // Unless they are in the way, the items need not have come before the sizes are posted.
     Sizes<N> sizes;
@@ -131,8 +124,9 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
         await_loads();
         if (in) compaction.pack_if_many(strips);
     };
-    pack();
-    const Sizes<N> before = look_back.wait();
+    if (!MARKS_FIRST) pack();
+    const Sizes<N> before = MARKS_FIRST ? look_back.wait(pack) : look_back.wait();
+    if (split.marks_before && lane_id() == 0 && share.count) split.marks_before[share_index(share)] = before.of[0];
     write_parts(split, compaction, strips, share, before);
     if (split.sizes && look_back.closes())
         for (u32 n = 0; n < N; n++) split.sizes[n] = i64(look_back.through_tile().of[n] / split.units);
