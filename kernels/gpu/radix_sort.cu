@@ -22,7 +22,8 @@ bool has(const Params &params, u32 flag) { return params.flags & flag; }
 // Room for the vendor's counters. Its own figure may fall as the count rises, and takes a call to the runtime. A
 // run that finds this too little takes the portable sort.
 size_t vendor_table_bytes(const Params &params, i64 count) {
-    const size_t item_bytes = size_t(dtype_bytes(params.key_type) + lesser(params.value_bytes, WIDEST_CARRIED));
+    const size_t item_bytes =
+        size_t(dtype_bytes(params.key_type)) + size_t(lesser(params.value_bytes, WIDEST_CARRIED));
     return (32 << 10) + 4 * size_t(lesser<i64>(count, 1 << 20)) + size_t(count) / 16 * (item_bytes + 2);
 }
 
