@@ -270,7 +270,8 @@ static void every_type_and_rule(void **state) {
 
 static void sizes_around_tiles(void **state) {
     (void)state;
-    static const int64_t sizes[] = {0, 1, 15, 17, 8191, 8193, 16384, 32767, 32768, 32769, 65553, 1000003};
+    static const int64_t sizes[] = {0,    1,     15,    17,    4096,  4097,  8191,
+                                    8193, 16384, 32767, 32768, 32769, 65553, 1000003};
     static const hipc_dtype_t types[] = {HIPC_U8, HIPC_I16, HIPC_F32, HIPC_I64};
     for (size_t s = 0; s < COUNT_OF(sizes) && sizes[s] <= target->most_items; s++)
         for (size_t t = 0; t < COUNT_OF(types); t++)
@@ -313,19 +314,19 @@ static void channels_and_rows(void **state) {
 
 static void bins_around_each_method(void **state) {
     (void)state;
-    // What shared memory of 64, 99 and 227 KB holds, and 32 parts in each.
-    static const int64_t limits[] = {13895, 15881, 22585, 24571, 54359, 56345, 1 << 18, 1 << 19, 1 << 20};
-    for (size_t i = 0; i < COUNT_OF(limits); i++)
-        for (int64_t bins = limits[i] - 2; bins <= limits[i] + 2 && i < 6; bins++)
-            check_random(random_setup(HIPC_I32), 500, bins, i % 2 == 0);
+    // What shared memory of 64, 99 and 227 KB holds, with given and with even edges; and 32 parts in each.
+    static const int64_t direct[] = {14332, 16380, 23292, 25340, 56060, 58108},
+                         split[] = {1 << 18, 1 << 19, 1 << 20};
+    for (size_t i = 0; i < COUNT_OF(direct); i++)
+        for (int64_t bins = direct[i] - 1; bins <= direct[i] + 1; bins++)
+            check_random(random_setup(HIPC_I32), 5000, bins, i % 2 == 0);
     for (size_t i = 0; i < 9; i++) {
         setup_t setup = random_setup((hipc_dtype_t[]){HIPC_I32, HIPC_F32, HIPC_U64, HIPC_U16}[i % 4]);
         setup.channels = i < 6 ? 1 : (int32_t)i - 4;
         setup.row_length = i == 7 ? 1001 : 0;
         setup.row_stride = i == 7 ? 3010 : 0;
         if (target->emulated || i % 2 == !target->tuned)
-            check_random(setup, many_samples() / setup.channels, i < 6 ? limits[6 + i / 2] + (i == 5) : 60000,
-                         false);
+            check_random(setup, many_samples() / setup.channels, i < 6 ? split[i / 2] + (i == 5) : 60000, false);
     }
 }
 

@@ -34,51 +34,64 @@ constexpr i64 MOST_SAMPLES_PER_BLOCK = i64(1) << 30;
 
 __global__ void clear_all_counts(const Run run) { clear_counts(run); }
 
-// The grid visits every sample of the channels that are not skipped.
-template <class K, u32 ITEMS, class Visit> __device__ void for_each_sample(const Run &run, Visit visit) {
+template <class K, u32 ITEMS, bool PLAIN, class Visit> __device__ void visit_tiles(const Run &run, Visit visit) {
     const TileReader<K, THREADS, ITEMS> reader(run);
     if (!reader.is_busy()) return;
     const i64 tiles = reader.whole_tiles();
+    // The first blocks get what is left over, so the last ones get the odd tiles.
+    reader.for_each_left_over(tiles, visit);
     for (i64 tile = gridDim.x - 1 - blockIdx.x; tile < tiles; tile += gridDim.x) {
         K samples[ITEMS];
-        reader.read(tile, samples);
+        if constexpr (PLAIN)
+            reader.read_plain(tile, samples);
+        else
+            reader.read_singly(tile, samples);
 #pragma unroll
         for (const K sample : samples) visit(sample);
     }
-    reader.for_each_left_over(tiles, visit);
 }
 
-// A bin's counter. The padding parts bins that are multiples of 32, which would all be in one bank.
-__host__ __device__ constexpr i64 padded_size(i64 bins) { return bins + bins / 32 + 1; }
-__device__ u32 padded(u32 bin) { return bin + bin / 32; }
-
-// Each channel's counters end with one for the samples that are in no bin.
-__device__ u32 *counters_of(const Run &run, u32 channel) {
-    return reinterpret_cast<u32 *>(dynamic_shared()) + padded(run.channel[channel].first_bin + channel) + channel;
+// The grid visits every sample of the channels that are not skipped. Channels and rows need registers of their own,
+// so they get a loop with fewer samples in flight.
+template <class K, u32 ITEMS, class Visit> __device__ void for_each_sample(const Run &run, Visit visit) {
+    if (is_plain(run))
+        visit_tiles<K, ITEMS, true>(run, visit);
+    else
+        visit_tiles<K, ITEMS * 3 / 4, false>(run, visit);
 }
 
-__host__ __device__ i64 direct_words(i64 all_bins) {
-    return divide_up(padded_size(all_bins + MAX_CHANNELS) + MAX_CHANNELS, 4) * 4;
-}
+// The channels' counters lie end to end, each with one more for the samples that are in no bin.
+__device__ u32 first_counter(const Run &run, u32 channel) { return run.channel[channel].first_bin + channel; }
+__host__ __device__ i64 direct_words(i64 all_bins) { return divide_up(all_bins + MAX_CHANNELS, 32) * 32; }
+
+// Parts counters that are multiples of 32 apart, which would all be in one bank.
+__device__ u32 swizzled(u32 counter) { return counter ^ (counter / 32 % 32); }
 
 template <class Binner> __global__ void __launch_bounds__(THREADS) count_directly(const Run run) {
     using K = typename Binner::K;
 
     const Channel &channel = run.channel[own_channel(run)];
     const Binner bin_of(run, channel, channel.bins);
-    clear_shared(counters_of(run, 0), u32(direct_words(run.all_bins)));
+    u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
+    clear_shared(counters, u32(direct_words(run.all_bins)));
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
 
-    u32 *const counters = counters_of(run, own_channel(run));
-    for_each_sample<K, DIRECT_ITEMS<Binner>>(run,
-                                             [&](K sample) { atomicAdd(counters + padded(bin_of(sample)), 1u); });
+    const u32 first = first_counter(run, own_channel(run));
+    for_each_sample<K, DIRECT_ITEMS<Binner>>(
+        run, [&](K sample) { atomicAdd(counters + swizzled(first + bin_of(sample)), 1u); });
     __syncthreads();
 
-    for (u32 c = 0; c < run.channels; c++)
-        for (u32 bin = threadIdx.x; bin < run.channel[c].bins; bin += THREADS)
-            if (const u32 total = counters_of(run, c)[padded(bin)])
+    // Each block starts at another bin, so that they do not queue for the same counts.
+    for (u32 c = 0; c < run.channels; c++) {
+        const u32 bins = run.channel[c].bins, start = bins / gridDim.x * blockIdx.x / 32 * 32;
+#pragma unroll 4
+        for (u32 i = threadIdx.x; i < bins; i += THREADS) {
+            const u32 bin = start + i < bins ? start + i : start + i - bins;
+            if (const u32 total = counters[swizzled(first_counter(run, c) + bin)])
                 add_count(run, run.channel[c].counts, bin, total);
+        }
+    }
 }
 
 // A slot belongs to the first bin that asks for it. Frequent bins ask early, so it is the rare ones that go to

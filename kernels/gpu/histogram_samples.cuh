@@ -13,6 +13,8 @@ __device__ inline u32 own_channel(const Run &run) { return threadIdx.x % run.cha
 
 // ---- Reading ----
 
+__device__ inline bool is_plain(const Run &run) { return run.channels == 1 && !run.row_length; }
+
 // K holds a sample's bits. Whole tiles give each busy thread ITEMS samples, with no check on any one of them. The
 // pixels before and after those tiles are left over.
 template <class K, u32 THREADS, u32 ITEMS> class TileReader {
@@ -29,24 +31,22 @@ public:
         return i64(u64(greater<i64>(run_.pixels.get() - head(), 0)) / ITEMS / step_);
     }
 
-    __device__ void read(i64 tile, K (&samples)[ITEMS]) const {
-        const K *const all = static_cast<const K *>(run_.samples);
-        if (is_plain()) {
-            const auto *vectors =
-                reinterpret_cast<const uint4 *>(all + head() + tile * (THREADS * ITEMS)) + threadIdx.x;
+    __device__ void read_plain(i64 tile, K (&samples)[ITEMS]) const {
+        const K *const first = static_cast<const K *>(run_.samples) + head() + tile * (THREADS * ITEMS);
 #pragma unroll
-            for (u32 j = 0; j < ITEMS / VECTOR; j++) {
-                const uint4 vector = load_streaming(vectors + j * THREADS);
-                __builtin_memcpy(samples + j * VECTOR, &vector, sizeof vector);
-            }
-        } else if (run_.row_length) {
-            read_rows(tile * (step_ * ITEMS) + threadIdx.x / run_.channels, samples);
-        } else {
-            const u32 stride = step_ * run_.channels;
-            const K *sample = all + tile * (stride * ITEMS) + threadIdx.x;
-#pragma unroll
-            for (u32 j = 0; j < ITEMS; j++, sample += stride) samples[j] = load_streaming(sample);
+        for (u32 j = 0; j < ITEMS / VECTOR; j++) {
+            const uint4 vector = load_streaming(reinterpret_cast<const uint4 *>(first) + threadIdx.x + j * THREADS);
+            __builtin_memcpy(samples + j * VECTOR, &vector, sizeof vector);
         }
+    }
+
+    // For samples that are not plain.
+    __device__ void read_singly(i64 tile, K (&samples)[ITEMS]) const {
+        if (run_.row_length) return read_rows(tile * (step_ * ITEMS) + threadIdx.x / run_.channels, samples);
+        const u32 stride = step_ * run_.channels;
+        const K *sample = static_cast<const K *>(run_.samples) + tile * (stride * ITEMS) + threadIdx.x;
+#pragma unroll
+        for (u32 j = 0; j < ITEMS; j++, sample += stride) samples[j] = load_streaming(sample);
     }
 
     // The grid's busy threads share these out.
@@ -54,6 +54,7 @@ public:
         const i64 in_tiles = whole_tiles * (step_ * ITEMS);
         const u32 count = u32(run_.pixels.get() - in_tiles);
         const K *const first = static_cast<const K *>(run_.samples) + own_channel(run_);
+#pragma unroll 1
         for (u32 i = blockIdx.x * step_ + threadIdx.x / run_.channels; i < count; i += gridDim.x * step_)
             visit(first[offset_of(i < head() ? i : i + in_tiles)]);
     }
@@ -61,11 +62,9 @@ public:
 private:
     static constexpr u32 VECTOR = sizeof(uint4) / sizeof(K);
 
-    __device__ bool is_plain() const { return run_.channels == 1 && !run_.row_length; }
-
     // Pixels before the first tile, which then is aligned.
     __device__ u32 head() const {
-        return is_plain() ? u32((0 - reinterpret_cast<uintptr_t>(run_.samples)) / sizeof(K) % VECTOR) : 0;
+        return is_plain(run_) ? u32((0 - reinterpret_cast<uintptr_t>(run_.samples)) / sizeof(K) % VECTOR) : 0;
     }
 
     __device__ i64 offset_of(i64 pixel) const {

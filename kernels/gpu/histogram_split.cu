@@ -84,7 +84,12 @@ __global__ void __launch_bounds__(SPLIT_THREADS, sizeof(typename Binner::K) == 8
     const bool has_samples = reader.is_busy() && reader.is_whole(first_tile + blockIdx.x);
 
     K samples[SPLIT_ITEMS];
-    if (has_samples) reader.read(first_tile + blockIdx.x, samples);
+    if (has_samples) {
+        if (is_plain(run))
+            reader.read_plain(first_tile + blockIdx.x, samples);
+        else
+            reader.read_singly(first_tile + blockIdx.x, samples);
+    }
     clear_shared(places, (PARTS + 1) * COLUMNS);
     __syncthreads();
 
