@@ -199,7 +199,7 @@ static void rows_that_fill_the_device(void **state) {
     (void)state;
     const int64_t rows = target->emulated ? 17 : target->gpu ? 1100 : 100;
     for (int shape = 0; shape < ALL_SHAPES; shape++) {
-        const int64_t length = shape == SHAPE_NUMBERS ? 2100 : shape % 2 ? 300 : 640;
+        const int64_t length = shape == SHAPE_NUMBERS ? 2048 : shape % 2 ? 300 : 640;
         check_segments(any_type(), shape, rows * length, 1 + random_below(32), LAYOUT_ROWS, length);
     }
 }

@@ -13,8 +13,8 @@ namespace {
 constexpr u32 MOST_BLOCK_K = 4096;
 
 // Teams take rows up to the first length, and up to the second if there are enough to fill the device.
-constexpr i64 ALWAYS_TEAM_LENGTH = 256, MOST_TEAM_LENGTH = 4096, TEAMS_PER_PROCESSOR = 8;
-constexpr i64 ITEMS_PER_LANE = 16, MOST_ITEMS_PER_LANE = MOST_TEAM_LENGTH / MOST_TEAM_LANES;
+constexpr i64 ALWAYS_TEAM_LENGTH = 256, MOST_TEAM_LENGTH = 2048, TEAMS_PER_PROCESSOR = 8;
+constexpr i64 ITEMS_PER_LANE = 16, MOST_ITEMS_PER_LANE = 128;
 
 // Up to this many items in all, a launch to build a level costs more than it saves.
 constexpr i64 MOST_ITEMS_WITHOUT_PYRAMID = 16384;
@@ -28,7 +28,7 @@ u32 most_block_k(const spec_t &spec, i64 count) {
     const size_t entry_bytes = dtype_bytes(spec.params.topk.type) == 8 || count > NARROW_COUNT ? 16 : 8;
     const size_t available = size_t(spec.device->shared_bytes) - sizeof(BlockSelector<u128>);
     u32 k = MOST_BLOCK_K;
-    while (block_shared_bytes(k, MOST_BLOCK_THREADS, entry_bytes, true) > available) k /= 2;
+    while (block_shared_bytes(k, MOST_BLOCK_THREADS, entry_bytes) > available) k /= 2;
     return k;
 }
 
@@ -60,7 +60,7 @@ u32 block_threads(const device_t &device, i64 segments, i64 length, u32 k, bool 
     const i64 entries = climbs && worth_climbing(length, k) ? greater<i64>(i64(k) * GROUP, 2048) : length;
     const i64 threads = segments <= 2 * device.info.processors
                             ? entries / 4
-                            : lesser<i64>(entries / 2, greater<i64>(entries / 32, 2 * k));
+                            : lesser<i64>(entries / 8, greater<i64>(entries / 32, 2 * k));
     return power_of_two_from(u32(lesser<i64>(greater<i64>(threads, 64), MOST_BLOCK_THREADS)));
 }
 
@@ -111,8 +111,7 @@ void launch_blocks(Queue &queue, const Run<K> &run, u32 k, Lengths lengths, cons
         queue.striding_blocks(listed.count ? listed.capacity : run.segments.count, 1, listed.count ? 16 : 256);
     const auto launch = [&](auto entry) {
         queue.kernel_with_shared(select_by_blocks<K, decltype(entry)>, blocks, threads,
-                                 block_shared_bytes(k, threads, sizeof entry, pyramid.height), run, pyramid, k,
-                                 listed);
+                                 block_shared_bytes(k, threads, sizeof entry), run, pyramid, k, listed);
     };
     if constexpr (sizeof(K) < 8)
         if (run.count.bound <= NARROW_COUNT) return launch(u64{});

@@ -63,11 +63,11 @@ private:
     }
 };
 
-// A block's dynamic shared memory: digit counters, then a buffer of candidates, and one more if there is a pyramid.
+// A block's dynamic shared memory: digit counters, then two buffers of candidates.
 __host__ __device__ constexpr u32 candidate_room(u32 k) { return greater(2 * power_of_two_from(k), 128u); }
 
-constexpr size_t block_shared_bytes(u32 k, u32 threads, size_t entry_bytes, bool climbs) {
-    return threads * DIGITS_PER_THREAD * sizeof(u32) + (climbs ? 2 : 1) * candidate_room(k) * entry_bytes;
+constexpr size_t block_shared_bytes(u32 k, u32 threads, size_t entry_bytes) {
+    return threads * DIGITS_PER_THREAD * sizeof(u32) + 2 * candidate_room(k) * entry_bytes;
 }
 
 template <class K, class Entry> class Descent {
@@ -79,11 +79,11 @@ public:
 
     __device__ void select(i64 segment, span_t span) {
         span = {span.begin + run_.skew(), span.end + run_.skew()};
-        const u32 count = descend(span);
-        block_sort(buffers_, count);
+        const Buffered<Entry> best = trimmed({buffer(0), descend(span)});
+        block_sort(best.entries, best.count);
         for (i64 i = threadIdx.x; i < run_.k; i += blockDim.x) {
-            if (i < count) {
-                const auto position = position_of(buffers_[i]);
+            if (i < best.count) {
+                const auto position = position_of(best.entries[i]);
                 run_.write(segment * run_.k + i, pyramid_.levels[0][position], i64(position) - span.begin);
             } else {
                 run_.write_padding(segment * run_.k + i);
@@ -106,24 +106,29 @@ private:
         u32 count = 0;
         for (u32 level = top + 1; level--;) {
             const List list = list_at(span, level, level == top, count);
-            const bool crowded = level == top && list.size > k_ + slack() + (top ? 0 : room_ / 4);
-            const bool guesses = crowded && 2 * k_ <= blockDim.x && list.size >= blockDim.x;
-            if (guesses) limit = guess_limit(list);
-            for (bool fits = !crowded || guesses;; fits = true) {
-                if (fits) count = selector_.collect(list, limit, buffer(level), room_);
-                if (fits && count <= room_) break;
+            if (level == top && list.size > (top ? k_ + slack() : room_ / 2)) limit = first_limit(list);
+            while ((count = selector_.collect(list, limit, buffer(level), room_)) > room_)
                 limit = selector_.tighten(list, limit, k_, slack(), counts_);
-            }
             // A candidate's best item may be anywhere under it.
             limit |= (Entry(1) << list.shift) - 1;
         }
         return count;
     }
 
+    // A few candidates past a power of two would double the sort.
+    __device__ Buffered<Entry> trimmed(Buffered<Entry> all) {
+        const u32 size = room_ / 2;
+        if (all.count <= size) return all;
+        const Entry limit = selector_.tighten(all, NO_ENTRY<Entry>, k_, size - k_, counts_);
+        return {buffer(1), selector_.collect(all, limit, buffer(1), size)};
+    }
+
     __device__ u32 slack() const { return k_ / 4 + 4; }
 
     // The k-th of the threads' own best entries is seldom far from the k-th of all, and takes one pass to find.
-    __device__ Entry guess_limit(const List &list) {
+    __device__ Entry first_limit(const List &list) {
+        if (2 * k_ > blockDim.x || list.size < 2 * blockDim.x)
+            return selector_.tighten(list, NO_ENTRY<Entry>, k_, slack(), counts_);
         OwnEntry<Entry> best{NO_ENTRY<Entry>};
         list.for_each([&](Entry entry) { best.entry = lesser(best.entry, entry); });
         return selector_.tighten(best, NO_ENTRY<Entry>, k_, slack() / 2, counts_);

@@ -32,6 +32,16 @@ template <class Entry> struct OwnEntry {
     template <class Visit> __device__ void for_each(Visit visit) const { visit(entry); }
 };
 
+// Entries in shared memory.
+template <class Entry> struct Buffered {
+    Entry *entries;
+    u32 count;
+
+    template <class Visit> __device__ void for_each(Visit visit) const {
+        for (u32 i = threadIdx.x; i < count; i += blockDim.x) visit(entries[i]);
+    }
+};
+
 constexpr u32 DIGITS_PER_THREAD = 4;
 
 // Each method is called by the whole block, and ends with a barrier.
@@ -100,8 +110,8 @@ private:
         found = warp_reduce(found, hull);
         if (lane_id() == 0) warp_least[warp_id()] = found.low, warp_greatest[warp_id()] = found.high;
         __syncthreads();
-        for (u32 warp = 0; warp < blockDim.x / WARP; warp++)
-            found = hull(found, {warp_least[warp], warp_greatest[warp]});
+        if (lane_id() < blockDim.x / WARP) found = {warp_least[lane_id()], warp_greatest[lane_id()]};
+        found = warp_reduce(found, hull);
         __syncthreads();
         return found;
     }
