@@ -213,11 +213,20 @@ i64 greatest_count(const spec_t &spec) {
 Shape shape_for(const spec_t &spec, u32 count) {
     Shape shape{block_shape(spec, MOST_THREADS), 1, 1, 0, 0};
     if (count <= shape.block.capacity) return shape;
-    shape.blocks =
-        lesser(divide_up(count, BLOCK_ITEMS), lesser<u32>(spec.device->info.processors, MOST_THREADS / 2));
+
+    // Small blocks are quicker through their barriers, but each bucket needs a thread.
+    const auto roomy_buckets = [&](BlockShape block) {
+        return u32(OVERSAMPLING[0].room) * divide_up(count, block.capacity);
+    };
+    if (const BlockShape small = block_shape(spec, FEWER_THREADS); roomy_buckets(small) <= small.threads)
+        shape.block = small;
+
+    const u32 most_blocks = lesser<u32>(spec.device->info.processors, shape.block.threads / BUCKETS_PER_BLOCK);
+    shape.blocks = lesser(divide_up(count, BLOCK_ITEMS), most_blocks);
     shape.tiles = divide_up(divide_up(count, shape.block.capacity), shape.blocks) * shape.blocks;
-    const u32 roomy_buckets = u32(OVERSAMPLING[0].room) * divide_up(count, shape.block.capacity);
-    shape.levels = lesser(log2_up(greater(shape.blocks * BUCKETS_PER_BLOCK * 7 / 8, roomy_buckets)), LEVELS);
+    // A few blocks past a power of two do not double the buckets.
+    const u32 even_buckets = shape.blocks * BUCKETS_PER_BLOCK * 7 / 8;
+    shape.levels = lesser(log2_up(greater(even_buckets, roomy_buckets(shape.block))), LEVELS);
     for (const auto &row : OVERSAMPLING) {
         shape.samples_per_bucket = row.samples;
         if (count <= i64(float(shape.block.capacity << shape.levels) / row.room)) break;
@@ -225,10 +234,12 @@ Shape shape_for(const spec_t &spec, u32 count) {
     return shape;
 }
 
-template <class K> void carve(scratch_t &scratch, u32 value_bytes, i64 count, GridSort<K> &sort) {
+// The sizes serve every shape up to this count.
+template <class K> void carve(const spec_t &spec, scratch_t &scratch, GridSort<K> &sort) {
     constexpr u32 BUCKETS = 1 << LEVELS;
-    sort.spare = {take<K>(scratch, count), take<u8>(scratch, count * value_bytes)};
-    sort.table = take<u16>(scratch, sort.shape.tiles * sort.shape.buckets());
+    const i64 count = sort.job.count.bound, most_tiles = count / lesser(BLOCK_ITEMS, capacity(spec) / 2) + 2;
+    sort.spare = {take<K>(scratch, count), take<u8>(scratch, count * sort.job.value_bytes)};
+    sort.table = take<u16>(scratch, most_tiles * BUCKETS);
     sort.splitters = take<Entry<Rank<K>>>(scratch, BUCKETS);
     sort.ends = take<u32>(scratch, BUCKETS);
     sort.next_seed = take<u32>(scratch, 1);
@@ -245,7 +256,7 @@ hipc_status_t prepare(const spec_t *spec, message_t *error) {
 template <class K>
 GridSort<K> plan_sort(const spec_t &spec, const radix_sort_job_t &job, Count count, scratch_t &scratch) {
     GridSort<K> sort{Job<K>(spec, job, count), shape_for(spec, u32(count.bound)), {}, {}, {}, {}, {}};
-    if (count.bound > sort.shape.block.capacity) carve(scratch, sort.job.value_bytes, count.bound, sort);
+    if (count.bound > sort.shape.block.capacity) carve(spec, scratch, sort);
     return sort;
 }
 

@@ -171,8 +171,9 @@ template <class Key, u32 LEVELS> struct Block {
 
     __host__ __device__ static u32 work_bytes(BlockShape shape) {
         static_assert(BUCKETS * sizeof(u16) <= WARP_ITEMS * sizeof(Entry<R>), "the warps' counters must fit");
+        // The second term holds a piece for each thread, or a sort's sample.
         return greater<u32>((shape.capacity + block_tuning::COMPARED_AT_ONCE) * sizeof(Entry<R>),
-                            shape.threads * sizeof(Span));
+                            MOST_THREADS * sizeof(Span));
     }
 
     static size_t shared_bytes(BlockShape shape, u32 value_bytes) {

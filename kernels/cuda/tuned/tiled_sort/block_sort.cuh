@@ -5,6 +5,7 @@
 // instead, which bounds the expected size of a bin whatever the keys are.
 #pragma once
 
+#include "all_pairs.cuh"
 #include "block.cuh"
 
 namespace hipc::tiled {
@@ -142,7 +143,10 @@ private:
                 for_own_places([&](u32 row, u32 p) { ranks[row] = p < count ? ranks[row] : any; });
             }
             R low = ranks[0], high = ranks[0];
-            for_own_places([&](u32 row, u32) { low = lesser(low, ranks[row]), high = greater(high, ranks[row]); });
+            for_own_places([&](u32 row, u32) {
+                low = lesser(low, ranks[row]);
+                high = greater(high, ranks[row]);
+            });
             block.fixed.warp_lows[warp_id()] = ~warp_max(R(~low));
             block.fixed.warp_highs[warp_id()] = warp_max(high);
         }
@@ -179,29 +183,24 @@ private:
     }
 
     __device__ __forceinline__ void choose_splitters(SplitterTree<R> tree) const {
-        Entry<R> *const samples = block.entries();
-        const u32 sample_count = tree.leaves() - 1;
-        if (threadIdx.x < sample_count) {
-            const u32 p = sample_position(threadIdx.x, sample_count, count, unforeseeable_seed());
-            samples[threadIdx.x] = Entry<R>::of(block.rank(p), p);
+        constexpr u32 ROOM = MOST_THREADS * TILE_ROWS >> block_tuning::INTERVAL_LOG;
+        const u32 samples = tree.leaves() - 1;
+        R *const sampled = block.ranks();
+        u32 *const positions = reinterpret_cast<u32 *>(sampled + ROOM), *const places = positions + ROOM;
+        if (const u32 s = threadIdx.x; s < samples) {
+            positions[s] = sample_position(s, samples, count, unforeseeable_seed());
+            sampled[s] = block.rank(positions[s]);
         }
-        __syncthreads();
-        // Four threads rank each sample.
-        if (warp_id() * WARP < 4 * sample_count) {
-            const Entry<R> sample = samples[lesser(threadIdx.x / 4, sample_count - 1)];
-            u32 below = 0;
-#pragma unroll 4
-            for (u32 s = threadIdx.x % 4; s < sample_count; s += 4) below -= samples[s].below(sample);
-            below += shuffle_xor(below, 1);
-            tree.splitter(below + shuffle_xor(below, 2)) = sample;
-        }
+        place_by_all_pairs(sampled, samples, places, 0, 1, [&](u32 s, u32 place) {
+            tree.splitter(place) = Entry<R>::of(sampled[s], positions[s]);
+        });
         __syncthreads();
     }
 
     // The bins between two splitters divide that interval evenly.
     __device__ __forceinline__ void count_in_sampled_bins(Range<R> range) {
         using block_tuning::INTERVAL_LOG;
-        static_assert(4 * TILE_ROWS <= 1 << INTERVAL_LOG, "each sample needs four threads");
+
         const SplitterTree<R> tree{block.fixed.nodes, log2_up(count) - INTERVAL_LOG};
         clear_bins();
         choose_splitters(tree);

@@ -24,6 +24,7 @@ constexpr u32 COMPARED_AT_ONCE = 4; // items of a bin
 
 namespace small_tuning {
 
+constexpr u32 FEWER_THREADS = 512;
 constexpr u32 LEVELS = 10;              // at most 1,024 buckets
 constexpr u32 BLOCK_ITEMS = 1024;       // the least that a block of the grid gets
 constexpr i64 MOST_BLOCK_ITEMS = 20000; // and the most
