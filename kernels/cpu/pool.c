@@ -62,10 +62,13 @@ static void start_workers(thread_pool_t *pool, pid_t process) {
     pool->helping = pool->started = 0;
     pool->started_in = process;
 
-    // Workers inherit this mask, so the program's signals go to the program's threads.
-    sigset_t all, callers;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    // Workers inherit this mask, so the program's signals go to the program's threads. A fault is the worker's own:
+    // blocked, it would end the process without calling the program's handler.
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked, callers;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     while (pool->started < pool->wanted && pthread_create(&pool->workers[pool->started], NULL, serve, pool) == 0)
         pool->started++;
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
