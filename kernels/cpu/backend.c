@@ -2,6 +2,7 @@
 #include "backend_table.h"
 #include "pool.h"
 
+#include <fenv.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,10 +91,25 @@ static hipc_status_t free_memory(size_t *bytes, message_t *error) {
     return HIPC_OK;
 }
 
+_Static_assert(sizeof(femode_t) <= sizeof(void *), "a visit holds the caller's float mode");
+
+// A run, and the workers that it starts, get the default float mode: the caller's may trap, round another way or
+// flush denormals. Setting up does no arithmetic, and calls the program's own callbacks.
 static hipc_status_t enter(const device_t *device, bool setting_up, visit_t *visit, message_t *error) {
+    femode_t callers;
+    *visit = (visit_t){.switched = !setting_up && fegetmode(&callers) == 0};
+    if (!visit->switched) return HIPC_OK;
+    memcpy((void *)&visit->previous, &callers, sizeof callers);
+    fesetmode(FE_DFL_MODE); // NOLINT(performance-no-int-to-ptr)
     return HIPC_OK;
 }
-static void leave(const visit_t *visit) {}
+
+static void leave(const visit_t *visit) {
+    femode_t callers;
+    memcpy(&callers, (const void *)&visit->previous, sizeof callers);
+    if (visit->switched) fesetmode(&callers);
+}
+
 static const char *unreachable_memory(const device_t *device, const void *pointer) { return NULL; }
 static hipc_status_t stream_create(void **out, bool blocking, message_t *error) { return HIPC_OK; }
 static hipc_status_t stream_wait(void *stream, message_t *error) { return HIPC_OK; }
