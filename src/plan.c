@@ -21,6 +21,21 @@ hipc_status_t plan_record(hipc_plan plan, hipc_status_t status) {
     return status;
 }
 
+// A child of fork() may inherit the lock from a thread that it does not have.
+static void renew_lock(hipc_plan plan) {
+    lock(LOCK_MEMORY);
+    if (plan->generation != fork_generation()) pthread_mutex_init(&plan->running, NULL);
+    plan->generation = fork_generation();
+    unlock(LOCK_MEMORY);
+}
+
+void plan_begin_turn(hipc_plan plan) {
+    if (plan->generation != fork_generation()) renew_lock(plan);
+    pthread_mutex_lock(&plan->running);
+}
+
+void plan_end_turn(hipc_plan plan) { pthread_mutex_unlock(&plan->running); }
+
 static int64_t clamp_count(hipc_plan plan, int64_t count) { return existing_count(plan->max_items, &count); }
 
 static size_t kernel_scratch_bytes(hipc_plan plan, int64_t count) {
@@ -88,6 +103,7 @@ hipc_status_t plan_create(hipc_plan *out, hipc_context_t context, const void *pa
     plan->context = context;
     plan->spec.device = &context->device;
     pthread_mutex_init(&plan->running, NULL);
+    plan->generation = fork_generation();
     atomic_fetch_add(&context->references, 1);
 
     visit_t visit;
@@ -132,7 +148,7 @@ void hipc_plan_destroy(hipc_plan plan) {
     }
     *thread_error() = last_error;
     hipc_context_destroy(plan->context);
-    pthread_mutex_destroy(&plan->running);
+    if (plan->generation == fork_generation()) pthread_mutex_destroy(&plan->running);
     free(plan);
 }
 
@@ -145,11 +161,15 @@ hipc_status_t hipc_plan_synchronize(hipc_plan plan) {
     return plan_record(plan, status);
 }
 
+size_t plan_lent_bytes(hipc_plan plan, int64_t count) {
+    return with_room_to_align(kernel_scratch_bytes(plan, clamp_count(plan, count)));
+}
+
 // A vendor's size query looks at the current device, hence the visit.
 size_t hipc_plan_scratch_bytes(hipc_plan plan, int64_t count) {
     visit_t visit;
     if (!plan || context_enter(plan->context, false, &visit) != HIPC_OK) return 0;
-    const size_t bytes = with_room_to_align(kernel_scratch_bytes(plan, clamp_count(plan, count)));
+    const size_t bytes = plan_lent_bytes(plan, count);
     context_leave(plan->context, &visit);
     return bytes;
 }

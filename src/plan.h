@@ -18,6 +18,7 @@ struct hipc_plan_s {
     block_t *memory; // holds the state and the scratch
     void *state, *scratch;
     pthread_mutex_t running; // held while a call uses that memory on the host
+    atomic_uint generation;  // of the process that set that lock up
     bool ran_on_lent_stream;
 
     message_t error; // under LOCK_ERRORS
@@ -36,6 +37,13 @@ typedef struct {
     }
 
 hipc_status_t plan_create(hipc_plan *out, hipc_context_t context, const void *params, plan_recipe_t recipe);
+
+// Calls of a plan that has memory of its own take turns.
+void plan_begin_turn(hipc_plan plan);
+void plan_end_turn(hipc_plan plan);
+
+// hipc_plan_scratch_bytes(), on an entered context.
+size_t plan_lent_bytes(hipc_plan plan, int64_t count);
 
 const char *kind_name(kind_t kind);
 

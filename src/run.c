@@ -102,7 +102,7 @@ static hipc_status_t take_scratch(run_t *run, launch_t *launch) {
         launch->state = plan->state;
         return check_unused("call.scratch", run->call.scratch, "the plan lacks HIPC_PLAN_CALLER_SCRATCH");
     }
-    const size_t needed = hipc_plan_scratch_bytes(plan, run->scratch_count);
+    const size_t needed = plan_lent_bytes(plan, run->scratch_count);
     if (!needed) return HIPC_OK;
     if (!run->call.scratch)
         return REFUSE("call.scratch is NULL, but the plan has HIPC_PLAN_CALLER_SCRATCH and needs %zu bytes",
@@ -148,11 +148,11 @@ static hipc_status_t check_and_launch(run_t *run, const void *job) {
     }
 
     if (plan->memory) {
-        pthread_mutex_lock(&plan->running);
+        plan_begin_turn(plan);
         plan->ran_on_lent_stream |= lent_stream;
     }
     const hipc_status_t status = plan->primitive->run(&plan->spec, &launch, job);
-    if (plan->memory) pthread_mutex_unlock(&plan->running);
+    if (plan->memory) plan_end_turn(plan);
     if (status != HIPC_OK || !(run->call.flags & HIPC_CALL_SYNCHRONOUS)) return status;
     return plan->context->backend->stream_wait(launch.stream, launch.error);
 }
