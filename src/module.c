@@ -65,6 +65,15 @@ static hipc_status_t load_module(const char *name, module_t *module) {
     return HIPC_OK;
 }
 
+// Returns what the module then holds.
+static module_t keep_first(module_t *module, module_t offered) {
+    lock(LOCK_MODULES);
+    if (!module->table) *module = offered;
+    const module_t kept = *module;
+    unlock(LOCK_MODULES);
+    return kept;
+}
+
 hipc_status_t find_backend(hipc_backend_t which, const backend_t **out) {
     if (which == HIPC_BACKEND_CPU) {
         *out = &cpu_backend;
@@ -75,12 +84,14 @@ hipc_status_t find_backend(hipc_backend_t which, const backend_t **out) {
 
     const char *const name = hipc_backend_name(which);
     module_t *const module = which == HIPC_BACKEND_CUDA ? &cuda_module : &hip_module;
-    lock(LOCK_MODULES);
-    const hipc_status_t status = module->table ? HIPC_OK : load_module(name, module);
-    unlock(LOCK_MODULES);
-    TRY(status);
-    if (module->generation != fork_generation())
+    module_t found = keep_first(module, (module_t){0});
+    if (!found.table) {
+        // Outside the lock: dlopen() waits for other libraries' constructors, and those may call hipc.
+        TRY(load_module(name, &found));
+        found = keep_first(module, found);
+    }
+    if (found.generation != fork_generation())
         return FAIL(HIPC_ERROR_NO_DEVICE, "%s was started before fork(), and a child cannot use it", name);
-    *out = module->table;
+    *out = found.table;
     return HIPC_OK;
 }

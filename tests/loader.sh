@@ -31,5 +31,12 @@ echo 'const void *hipc_module_v1(void) { static const unsigned version = 1; retu
     cc -shared -fPIC -x c - -o cuda.so
 expect_output 0 'cuda.so has version 1, but libhipc has version' env HIPC_MODULE_PATH="$work" "$info"
 
+# No lock is held while a module loads, so a constructor can call hipc.
+cc -shared -fPIC -x c - -o hip.so <<'END'
+int hipc_device_count(int backend, int *count);
+__attribute__((constructor)) static void ask(void) { hipc_device_count(2, &(int){0}); }
+END
+expect_output 0 'hip.so is no module' timeout 20 env HIPC_MODULE_PATH="$work" "$info"
+
 mkdir hipc && cp cuda.so hipc/
 [[ $("$info") == "$report" ]] || fail "a module in the current directory was loaded"
