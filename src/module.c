@@ -5,6 +5,7 @@
 #include "process.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,9 +49,24 @@ static hipc_status_t find_module_file(const char *name, char path[PATH_MAX]) {
                 name);
 }
 
+// dlopen() maps a file without looking at its length, and a part that is missing then ends the process with SIGBUS.
+static bool is_cut_short(const char *path) {
+    FILE *const file = fopen(path, "rbe");
+    if (!file) return false;
+    Elf64_Ehdr header;
+    bool cut = false;
+    if (fread(&header, sizeof header, 1, file) == 1 && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+        fseek(file, 0, SEEK_END) == 0) // the table of sections comes last
+        cut = (uint64_t)ftell(file) < header.e_shoff + (uint64_t)header.e_shnum * header.e_shentsize;
+    fclose(file);
+    return cut;
+}
+
 static hipc_status_t load_module(const char *name, module_t *module) {
     char path[PATH_MAX];
     TRY(find_module_file(name, path));
+    if (is_cut_short(path))
+        return FAIL(HIPC_ERROR_NO_DEVICE, "the %s module is damaged: %s is cut short", name, path);
     void *const handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (!handle) return FAIL(HIPC_ERROR_NO_DEVICE, "the %s module does not load: %s", name, dlerror());
 

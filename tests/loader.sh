@@ -27,6 +27,9 @@ expect_output 0 'cuda: the cuda module is missing' env HIPC_MODULE_PATH=.: "$inf
 echo 'int other;' | cc -shared -fPIC -x c - -o cuda.so
 expect_output 0 'lacks hipc_module_v1' env HIPC_MODULE_PATH="$work" "$info"
 
+truncate --size=5000 cuda.so
+expect_output 0 'cuda.so is cut short' env HIPC_MODULE_PATH="$work" "$info"
+
 echo 'const void *hipc_module_v1(void) { static const unsigned version = 1; return &version; }' |
     cc -shared -fPIC -x c - -o cuda.so
 expect_output 0 'cuda.so has version 1, but libhipc has version' env HIPC_MODULE_PATH="$work" "$info"
