@@ -39,9 +39,10 @@ void case_fail(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(what, sizeof what, format, arguments);
     va_end(arguments);
-    fail_msg("%s: %s%s%s%s%s%s: %s", target->name, current.name, manners.odd_addresses ? ", odd addresses" : "",
-             manners.lent_scratch ? ", lent scratch" : "", manners.own_stream ? ", own stream" : "",
-             manners.device_count ? ", device_count" : "", manners.graph ? ", in a graph" : "", what);
+    fail_msg("%s, --seed=%" PRIu64 ": %s%s%s%s%s%s: %s", target->name, seed_offset, current.name,
+             manners.odd_addresses ? ", odd addresses" : "", manners.lent_scratch ? ", lent scratch" : "",
+             manners.own_stream ? ", own stream" : "", manners.device_count ? ", device_count" : "",
+             manners.graph ? ", in a graph" : "", what);
 }
 
 void skip_because(const char *format, ...) {

@@ -12,10 +12,11 @@
 enum { MAX_SUITES = 64, MAX_TESTS = 128, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char usage[] =
-    "usage: hipc-test [--target=WORD] [--huge] [--seed=N] [SUITE[/TEST]]...\n"
+    "usage: hipc-test [--target=WORD] [--huge] [--seed=N] [--rounds=N] [SUITE[/TEST]]...\n"
     "Runs every test, or those that match the shell patterns, on each target whose name holds WORD.\n"
     "The targets are cpu, cuda-tuned, cuda-sm86, cuda-vendor and hip. --huge adds tests of billions of items.\n"
-    "--seed gives every case other data. HIPC_TEST_THREADS sets the CPU's number of threads.\n";
+    "--seed gives every case other data, and --rounds runs that many seeds, counting up from it.\n"
+    "HIPC_TEST_THREADS sets the CPU's number of threads.\n";
 
 const target_t *target;
 bool huge_wanted;
@@ -82,7 +83,7 @@ static bool open_target(target_t *opened) {
     return false;
 }
 
-static int run_targets(const char *word, char **patterns) {
+static int run_targets(const char *word, uint64_t first_seed, uint64_t rounds, char **patterns) {
     const char *const threads = getenv("HIPC_TEST_THREADS");
     const size_t size = sizeof(hipc_context_params_t);
     target_t targets[] = {
@@ -101,7 +102,8 @@ static int run_targets(const char *word, char **patterns) {
         opened++;
         cases_run = 0;
         int failed_here = 0;
-        for (size_t s = 0; s < suite_count; s++) failed_here += run_suite(&suites[s], patterns, &tests_run);
+        for (seed_offset = first_seed; seed_offset - first_seed < rounds; seed_offset++)
+            for (size_t s = 0; s < suite_count; s++) failed_here += run_suite(&suites[s], patterns, &tests_run);
         printf("== %s: %" PRId64 " cases passed, %d tests failed\n", target->name, cases_run, failed_here);
         failed += failed_here;
         hipc_context_destroy(target->context);
@@ -113,17 +115,18 @@ static int run_targets(const char *word, char **patterns) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {{"target", required_argument, NULL, 't'},
-                                            {"huge", no_argument, NULL, 'g'},
-                                            {"seed", required_argument, NULL, 's'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
+    static const struct option options[] = {
+        {"target", required_argument, NULL, 't'}, {"huge", no_argument, NULL, 'g'},
+        {"seed", required_argument, NULL, 's'},   {"rounds", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},         {0}};
     const char *word = "";
+    uint64_t first_seed = 0, rounds = 1;
     for (int option = 0; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 't': word = optarg; break;
         case 'g': huge_wanted = true; break;
-        case 's': seed_offset = strtoull(optarg, NULL, 0); break;
+        case 's': first_seed = strtoull(optarg, NULL, 0); break;
+        case 'r': rounds = strtoull(optarg, NULL, 0); break;
         default: fputs(usage, option == 'h' ? stdout : stderr); return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
         }
     }
@@ -131,5 +134,5 @@ int main(int argc, char **argv) {
     // Cases allocate and free megabytes each; keeping them in the heap saves most of the page faults.
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
-    return run_targets(word, argv + optind);
+    return run_targets(word, first_seed, rounds, argv + optind);
 }

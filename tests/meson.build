@@ -5,6 +5,8 @@ endif
 
 suites = [
   'adjacent',
+  'bad_calls',
+  'company',
   'context',
   'cpu',
   'gather',
@@ -13,6 +15,7 @@ suites = [
   'merge_sort',
   'partition',
   'plan',
+  'properties',
   'radix_sort',
   'radix_sort_large',
   'radix_sort_segmented',
@@ -31,12 +34,16 @@ suites = [
 test_sources = files(
   'data.c',
   'data_segments.c',
+  'entry_case.c',
+  'entry_points.c',
+  'entry_points_plans.c',
   'harness.c',
   'harness_arrays.c',
   'harness_graph.c',
   'main.c',
   'radix_sort_check.c',
 )
+harness_sources = test_sources
 foreach suite : suites
   test_sources += files(suite + '.c')
 endforeach
@@ -49,6 +56,27 @@ hipc_test = executable('hipc-test', test_sources,
 foreach suite : suites
   test(suite, hipc_test, args: suite, depends: modules, suite: 'harness', timeout: 900)
 endforeach
+
+# These take over the whole process. The first holds the library's own objects, to stand between them and libc.
+running_out = executable('hipc-test-running-out', 'process/running_out.c',
+  objects: [libhipc.extract_all_objects(recursive: false), hipc_test.extract_objects(harness_sources)],
+  include_directories: public_include,
+  link_args: '-Wl,--wrap=' + ',--wrap='.join(['malloc', 'calloc', 'posix_memalign', 'free', 'tsearch', 'pthread_create']),
+  dependencies: [cmocka, threads, libm, libdl])
+test('running_out', running_out, env: {'HIPC_MODULE_PATH': meson.project_build_root() / 'src/hipc'}, depends: modules,
+  suite: 'harness', timeout: 900)
+
+unloading = executable('hipc-test-unloading', 'process/unloading.c', include_directories: public_include,
+  dependencies: libdl)
+test('unloading', unloading, args: libhipc, depends: modules, suite: 'product', timeout: 120)
+
+if cc.get_id() == 'clang' and '-fsanitize=fuzzer-no-link' in get_option('c_args')
+  executable('hipc-fuzz', 'process/fuzz.c', 'entry_points.c', 'entry_points_plans.c',
+    objects: libhipc.extract_all_objects(recursive: false),
+    include_directories: public_include,
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [threads, libm, libdl])
+endif
 
 test('abi', find_program('abi.sh'), args: [libhipc, files('../include/hipc.h'), modules], suite: 'product')
 test('loader', find_program('loader.sh'), args: [hipc_info, modules], suite: 'product', timeout: 120)

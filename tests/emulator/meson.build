@@ -22,6 +22,8 @@ emulator = custom_target('emulator', input: emulator_objects, output: 'hip.so', 
   command: [cpp, '-shared', '-fsanitize=alignment', '-Wl,' + ','.join(module_link_args), '@INPUT@', '-o', '@OUTPUT@'],
   build_by_default: true)
 
+test('running_out on the emulator', running_out, args: '--target=hip', depends: emulator,
+  env: {'HIPC_MODULE_PATH': meson.current_build_dir()}, suite: 'emulator', timeout: 900)
 foreach suite : suites
   test(suite + ' on the emulator', hipc_test, args: ['--target=hip', suite], depends: emulator,
     env: {'HIPC_MODULE_PATH': meson.current_build_dir()}, suite: 'emulator', timeout: 900)

@@ -1,0 +1,31 @@
+// Random calls: any entry point, types, options, count, data, segments, aliasing and manners. --seed draws others,
+// and --rounds more.
+#include "entry_case.h"
+
+static void check_random_call(const entry_point_t *entry, int turn, int64_t most_items) {
+    case_begin_plain("drawing %s, turn %d of up to %lld", entry->name, turn, (long long)most_items);
+    const plan_options_t o = random_options(entry);
+    const int64_t n = turn < 0 ? most_items - random_below(most_items * 7 / 8) : up_to(most_items);
+    const int64_t count =
+        case_begin(n, "%s, turn %d: %s to %s, keys %s, indices %s, op %d, %d-byte values, flags %#x", entry->name,
+                   turn, hipc_dtype_name(o.type), hipc_dtype_name(o.output_type), hipc_dtype_name(o.key_type),
+                   hipc_dtype_name(o.index_type), o.op, o.value_bytes, o.flags);
+    const entry_case_t c = varied_entry_case(entry, o, count, n);
+    hipc_plan plan = case_keep_plan(create_entry_plan(&c, case_new_plan(), target->context, case_plan_flags()));
+    CASE_RUN(plan, count + (entry->kind == PLAN_merge_sort ? c.arguments.other : 0), run_entry(&c, plan, call));
+    expect_entry_results(&c);
+    case_end();
+}
+
+static void small_calls_agree(void **state) {
+    (void)state;
+    FOR_EACH_ENTRY_POINT(entry)
+    for (int turn = 0; turn < (target->emulated ? 3 : 40); turn++) check_random_call(entry, turn, 1 << 14);
+}
+
+static void large_calls_agree(void **state) {
+    (void)state;
+    FOR_EACH_ENTRY_POINT(entry) check_random_call(entry, -1, target->most_items / 3);
+}
+
+SUITE(properties, cmocka_unit_test(small_calls_agree), cmocka_unit_test(large_calls_agree))
