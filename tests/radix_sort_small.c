@@ -192,6 +192,16 @@ static void segments_in_blocks_of_each_size(void **state) {
             check_lengths(tiled_options(), lengths[l], COUNT_OF(lengths[l]), 0, pattern);
 }
 
+// Enough tiles that the network's blocks come back for tickets, and pass from one list to the next.
+static void many_medium_segments(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has the network");
+    enum { SEGMENTS = 26000 };
+    static int64_t lengths[SEGMENTS];
+    for (int64_t s = 0; s < SEGMENTS; s++) lengths[s] = (32 << s % 3) + 1;
+    check_lengths((sort_options_t){.type = HIPC_U64}, lengths, SEGMENTS, 0, KEYS_RISING);
+}
+
 static void segments_that_take_two_rounds(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned sort splits segments in rounds");
@@ -266,6 +276,6 @@ SUITE(radix_sort_small, cmocka_unit_test(all_pairs_at_every_pattern), cmocka_uni
       cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
       cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
       cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),
-      cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(segments_that_take_two_rounds),
-      cmocka_unit_test(overlapping_segments_stay_in_bounds), cmocka_unit_test(narrow_keys_are_counted),
-      cmocka_unit_test(counters_that_wrap))
+      cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(many_medium_segments),
+      cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(overlapping_segments_stay_in_bounds),
+      cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))

@@ -14,8 +14,8 @@ using segment_tuning::network_log;
 template <class K, class Item> struct alignas(16) Shared {
     typename Network<Item>::Exchange exchange;
     K keys[TILE];
-    Span spans[TILE >> NETWORK_LEAST_LOG];
-    u32 ticket;
+    Span spans[2][TILE >> NETWORK_LEAST_LOG]; // this tile's and the next one's take turns
+    u32 tickets[2];
 };
 
 // A warp moves its stretch of the tile two rows at a time, which always lie in one segment.
@@ -95,13 +95,14 @@ __device__ __forceinline__ void store_rows(const Job<K> &job, Tile<K> tile, cons
 }
 
 template <class K, class Item>
-__device__ __forceinline__ void sort_tile(const Job<K> &job, Shared<K, Item> &shared, u32 log, K padding) {
+__device__ __forceinline__ void sort_tile(const Job<K> &job, Shared<K, Item> &shared, const Span *spans, u32 log,
+                                          K padding) {
     const Tile<K> tile{shared.keys, &shared + 1};
     Network<Item> network(shared.exchange, log);
-    fetch_rows(job, tile, shared.spans, log, padding);
+    fetch_rows(job, tile, spans, log, padding);
     make_items(job.order, tile.keys, network.items);
     network.sort();
-    store_rows(job, tile, shared.spans, log, network.items);
+    store_rows(job, tile, spans, log, network.items);
 }
 
 // Walks the lists from the longest segments down, numbering their tiles. Rows are one such list.
@@ -124,10 +125,14 @@ public:
         return true;
     }
 
-    __device__ Span span(u32 tile, u32 index) const {
-        const u32 s = (tile - first_tile) * (TILE >> log) + index;
-        if (!job.listed) return job.segment(s, job.count.get());
-        return s < segments ? list().spans[s] : Span{};
+    // Starts to copy the segments of the tile that was reached.
+    __device__ void fetch_spans(u32 tile, Span *spans) const {
+        if (threadIdx.x >= TILE >> log) return;
+        const u32 s = (tile - first_tile) * (TILE >> log) + threadIdx.x;
+        if (job.listed && s < segments)
+            copy_async<sizeof(Span)>(spans + threadIdx.x, list().spans + s);
+        else
+            spans[threadIdx.x] = job.listed ? Span{} : job.segment(s, job.count.get());
     }
 
 private:
@@ -143,13 +148,21 @@ __global__ void __launch_bounds__(THREADS, network_blocks(sizeof(K)))
     sort_medium(const __grid_constant__ SegmentJob<K> job, K padding) {
     auto &shared = *reinterpret_cast<Shared<K, Item> *>(dynamic_shared());
     TileWalk walk(job);
-    for (u32 tile = blockIdx.x; walk.reach(tile); tile = gridDim.x + shared.ticket) {
-        const u32 ticket = !job.listed ? tile : threadIdx.x == 0 ? atomicAdd(job.ticket, 1) : 0;
-        if (threadIdx.x < TILE >> walk.log) shared.spans[threadIdx.x] = walk.span(tile, threadIdx.x);
+    if (!walk.reach(blockIdx.x)) return;
+    walk.fetch_spans(blockIdx.x, shared.spans[0]);
+    await_fetches();
+
+    // While a tile is sorted, the next one's segments arrive, and a ticket for the one after that.
+    for (u32 turn = 0, next = gridDim.x + blockIdx.x;; turn ^= 1) {
+        const u32 log = walk.log;
+        const bool more = walk.reach(next);
+        if (more) walk.fetch_spans(next, shared.spans[turn ^ 1]);
+        const u32 ticket = more && threadIdx.x == 0 ? atomicAdd(job.ticket, 1) : 0;
+        sort_tile(job, shared, shared.spans[turn], log, padding);
+        if (!more) return;
+        if (threadIdx.x == 0) shared.tickets[turn] = ticket;
         __syncthreads();
-        sort_tile(job, shared, walk.log, padding);
-        if (threadIdx.x == 0) shared.ticket = ticket;
-        __syncthreads();
+        next = 2 * gridDim.x + shared.tickets[turn];
     }
 }
 
