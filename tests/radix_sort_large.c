@@ -2,10 +2,16 @@
 // take linear time: order, stability, and that the output is a permutation of the input.
 #include "radix_sort_check.h"
 
-static const hipc_dtype_t wide_types[] = {HIPC_U64, HIPC_F32, HIPC_I64, HIPC_U32, HIPC_F64, HIPC_I32};
+static const hipc_dtype_t wide_types[] = {HIPC_U64, HIPC_I64, HIPC_F64};
 
-// Above what the small sort takes. Other targets run a few of the same cases, much smaller.
-static int64_t large_count(void) { return (target->tuned ? 2500000 : 9000) + random_below(5000); }
+// Just inside the counts that the large sort takes. Other targets run a few of the same cases, much smaller.
+static int64_t large_count(const sort_options_t *options) {
+    const int64_t least = hipc_dtype_bytes(options->type) == 8 ? 1500000
+                          : options->value_bytes               ? 15 << 20
+                                                               : 10 << 20;
+    return (target->tuned ? least : 9000) + random_below(5000);
+}
+
 static bool is_left_out(void) { return !target->tuned && random_below(4); }
 
 // ---- Inputs ----
@@ -14,8 +20,11 @@ typedef enum {
     UNIFORM,    // even cuts, linear bins; among floats, NaNs of every kind
     NARROW,     // even cuts over the sample's range, with rare keys far outside it
     DENSE,      // a bin for each key
+    COUNTABLE,  // without values, segments that are only counted; most keys in their range are missing
+    RUNS,       // equal neighbours, and bins that are in order already
+    REPEATS,    // linear bins that turn out too crowded
     SKEWED,     // cuts at quantiles, with heavy keys at the low end
-    RISING,     // runs as long as tiles, and warps with one digit
+    RISING,     // runs as long as tiles
     FALLING,    // likewise
     STRAGGLERS, // rising, with a few keys out of place: tiles of thousands of runs
     ALL_EQUAL,  // a segment that is never sorted
@@ -28,9 +37,9 @@ typedef enum {
     SPREADS
 } spread_t;
 
-static const char *const spread_names[SPREADS] = {"uniform",  "narrow",     "dense",     "skewed",   "rising",
-                                                  "falling",  "stragglers", "all equal", "extremes", "heavy",
-                                                  "clusters", "sparse",     "periodic",  "corners"};
+static const char *const spread_names[SPREADS] = {
+    "uniform",    "narrow",    "dense",    "countable", "runs",     "repeats", "skewed",   "rising", "falling",
+    "stragglers", "all equal", "extremes", "heavy",     "clusters", "sparse",  "periodic", "corners"};
 
 static uint64_t scramble(uint64_t x) {
     x = (x + 1) * UINT64_C(0x9E3779B97F4A7C15);
@@ -49,6 +58,9 @@ static uint64_t make_key(spread_t spread, size_t bytes, int64_t i, int64_t count
     switch (spread) {
     case NARROW: return random % 100000 ? 1000000 + (random >> 42) : random >> 1;
     case DENSE: return random >> 49;
+    case COUNTABLE: return (random >> 56) * 41;
+    case RUNS: return scramble(i / 70);
+    case REPEATS: return scramble(random % (count / 40));
     case SKEWED: return (random & ones) >> (random >> 40) % (8 * bytes);
     case RISING: return rising;
     case FALLING: return ~rising;
@@ -157,7 +169,9 @@ static void check_runs(const sort_options_t *options, const void *keys, int64_t 
         check_keys(options, keys, sorted_keys, n);
 }
 
+// With n of 0, at about the least count.
 static void sort_case(sort_options_t options, int64_t n, spread_t spread) {
+    if (n == 0) n = large_count(&options);
     const int64_t count = sort_case_begin(&options, n, spread_names[spread]);
     check_runs(&options, make_keys(spread, hipc_dtype_bytes(options.type), count), count, n, 1);
     case_end();
@@ -178,37 +192,51 @@ static void sorts_hostile_inputs(void **state) {
     for (spread_t spread = 0; spread < SPREADS; spread++)
         for (int pairs = 0; pairs < 2; pairs++) {
             if (is_left_out()) continue;
-            const hipc_dtype_t type = wide_types[(spread + 3 * pairs) % COUNT_OF(wide_types)];
-            sort_case(some_options(type, pairs * (spread % 3 ? 4 : 8)), large_count(), spread);
+            const hipc_dtype_t type = wide_types[(spread + pairs) % COUNT_OF(wide_types)];
+            sort_case(some_options(type, pairs * (spread % 4 ? 4 : 8)), 0, spread);
         }
+}
+
+// These need far more items to reach the large sort, so there are few.
+static void sorts_32_bit_keys(void **state) {
+    (void)state;
+    static const struct {
+        sort_options_t options;
+        spread_t spread;
+    } cases[] = {{{.type = HIPC_F32, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING}, UNIFORM},
+                 {{.type = HIPC_I32, .keys_in_place = true}, SKEWED},
+                 {{.type = HIPC_U32}, CLUSTERS},
+                 {{.type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES}, SPARSE},
+                 {{.type = HIPC_I32, .value_bytes = 8, .flags = HIPC_SORT_DESCENDING}, SKEWED}};
+    for (size_t c = 0; c < COUNT_OF(cases); c++)
+        if (!is_left_out()) sort_case(cases[c].options, 0, cases[c].spread);
 }
 
 static void keeps_zeros_and_nans_in_order(void **state) {
     (void)state;
-    for (int variant = 0; variant < 8; variant++) {
-        if (is_left_out()) continue;
-        sort_case((sort_options_t){.type = variant & 1 ? HIPC_F64 : HIPC_F32,
-                                   .value_bytes = 4,
-                                   .flags = variant & 2 ? HIPC_SORT_DESCENDING : 0},
-                  large_count(), variant & 4 ? CORNERS : UNIFORM);
-    }
+    for (int variant = 0; variant < 4; variant++)
+        if (!is_left_out())
+            sort_case((sort_options_t){.type = HIPC_F64,
+                                       .value_bytes = 4,
+                                       .flags = variant & 1 ? HIPC_SORT_DESCENDING : 0},
+                      0, variant & 2 ? CORNERS : UNIFORM);
 }
 
 static void takes_every_placement(void **state) {
     (void)state;
     static const sort_options_t placements[] = {
         {.type = HIPC_I64, .keys_in_place = true},
-        {.type = HIPC_F32, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING},
+        {.type = HIPC_F64, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING},
         {.type = HIPC_U64, .value_bytes = 8, .keys_in_place = true, .values_in_place = true},
-        {.type = HIPC_I32, .value_bytes = 8, .flags = HIPC_SORT_OVERWRITE_INPUT},
+        {.type = HIPC_I64, .value_bytes = 8, .flags = HIPC_SORT_OVERWRITE_INPUT},
         {.type = HIPC_F64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true},
-        {.type = HIPC_U32, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .keys_in_place = true},
+        {.type = HIPC_U64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .keys_in_place = true},
         {.type = HIPC_U64, .value_bytes = 4, .flags = HIPC_SORT_INDICES | HIPC_SORT_OVERWRITE_INPUT}};
     for (size_t p = 0; p < COUNT_OF(placements); p++)
-        if (!is_left_out()) sort_case(placements[p], large_count(), SKEWED);
+        if (!is_left_out()) sort_case(placements[p], 0, SKEWED);
 }
 
-// Counts at which a level is added, on either size of shared memory, and at which a tile or a chunk of them ends.
+// Counts at which a level is added on Hopper, and at which a chunk of tiles ends.
 static void sorts_around_boundaries(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's boundaries");
@@ -216,8 +244,8 @@ static void sorts_around_boundaries(void **state) {
         hipc_dtype_t type;
         int32_t value_bytes;
         int64_t count;
-    } boundaries[] = {{HIPC_U64, 0, 1415577}, {HIPC_F64, 4, 1297382}, {HIPC_I32, 4, 1415577},
-                      {HIPC_I64, 4, 486604},  {HIPC_U64, 4, 8 << 18}, {HIPC_F32, 0, 18 << 17}};
+    } boundaries[] = {
+        {HIPC_U64, 0, 1415577}, {HIPC_F64, 4, 1297382}, {HIPC_I64, 8, 1061683}, {HIPC_U64, 4, 6 << 18}};
     for (size_t b = 0; b < COUNT_OF(boundaries); b++)
         for (int64_t n = boundaries[b].count; n <= boundaries[b].count + 1; n++)
             sort_case(some_options(boundaries[b].type, boundaries[b].value_bytes), n, UNIFORM);
@@ -227,7 +255,7 @@ static void sorts_around_boundaries(void **state) {
 static void obeys_a_small_device_count(void **state) {
     (void)state;
     const sort_options_t options = {.type = HIPC_F64, .value_bytes = 4, .flags = HIPC_SORT_INDICES};
-    const int64_t count = large_count(), counts[] = {0, 1, 33, 8193};
+    const int64_t count = large_count(&options), counts[] = {0, 1, 33, 8193};
     case_begin_plain("small device counts");
     const void *keys = make_keys(SPARSE, 8, count), *in = device_input(keys, count, 8);
     hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = options.type, .value_bytes = 4,
@@ -253,19 +281,19 @@ static void repeats_whatever_the_samples(void **state) {
     static const struct {
         sort_options_t options;
         int64_t copies;
-    } cases[] = {{{.type = HIPC_F32}, 6700},
+    } cases[] = {{{.type = HIPC_F64}, 6700},
                  {{.type = HIPC_I64, .flags = HIPC_SORT_DESCENDING}, 6200},
                  {{.type = HIPC_F64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true}, 5700},
-                 {{.type = HIPC_U32, .value_bytes = 4}, 6700},
+
                  {{.type = HIPC_U64, .value_bytes = 4}, 2600}};
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
         if (is_left_out()) continue;
-        const int64_t n = large_count();
+        const int64_t n = 2 * large_count(&cases[c].options);
         const size_t bytes = hipc_dtype_bytes(cases[c].options.type);
         case_begin_plain("%s, %lld copies", hipc_dtype_name(cases[c].options.type), (long long)cases[c].copies);
         void *keys = host_array(n, bytes);
-        for (int64_t i = 0; i < n; i++) set_bits(keys, bytes, i, scramble(random_below(n / cases[c].copies)));
-        check_runs(&cases[c].options, keys, n, n, target->tuned ? 10 : 2);
+        for (int64_t i = 0; i < n; i++) set_bits(keys, bytes, i, scramble(random_below(1 + n / cases[c].copies)));
+        check_runs(&cases[c].options, keys, n, n, target->tuned ? 5 : 2);
         case_end();
     }
 }
@@ -311,7 +339,7 @@ static void sorts_in_three_levels(void **state) {
     check_copies(HIPC_U32, 0, 1365); // the greatest count that it takes
 }
 
-SUITE(radix_sort_large, cmocka_unit_test(sorts_hostile_inputs), cmocka_unit_test(keeps_zeros_and_nans_in_order),
-      cmocka_unit_test(takes_every_placement), cmocka_unit_test(sorts_around_boundaries),
-      cmocka_unit_test(obeys_a_small_device_count), cmocka_unit_test(repeats_whatever_the_samples),
-      cmocka_unit_test(sorts_in_three_levels))
+SUITE(radix_sort_large, cmocka_unit_test(sorts_hostile_inputs), cmocka_unit_test(sorts_32_bit_keys),
+      cmocka_unit_test(keeps_zeros_and_nans_in_order), cmocka_unit_test(takes_every_placement),
+      cmocka_unit_test(sorts_around_boundaries), cmocka_unit_test(obeys_a_small_device_count),
+      cmocka_unit_test(repeats_whatever_the_samples), cmocka_unit_test(sorts_in_three_levels))

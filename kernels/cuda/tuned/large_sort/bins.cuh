@@ -29,63 +29,69 @@ template <class K, bool PAIRS> class LinearBins {
 public:
     __device__ LinearBins(KeyRange<K> keys, u32 count, u32 bins) : lo_(keys.lo) {
         const K width = keys.hi - keys.lo; // not 0
-        const u32 width_bits = highest_one(width) + 1, bin_bits = highest_one(bins);
-        const bool spreads = PAIRS && width_bits <= 17; // a key times the count still fits in 31 bits
-        exact = !PAIRS && width_bits <= bin_bits;
-        shift_ = greater<u32>(width_bits, 31) - 31;
-        step_ = exact ? 2 << (bin_bits - width_bits) : spreads ? count : 1;
-        position_mask_ = spreads ? ~0u : step_ - 1;
+        shift_ = greater<u32>(highest_one(width), 30) - 30;
+        const u32 keys_in_range = u32(width >> shift_) + 1;
+        spreads = keys_in_range <= bins;
+        if (spreads) {
+            // An odd number of words for each key, or the items of one row would all count in the same bank.
+            const u32 each = bins / keys_in_range;
+            key_bins_ = each < 2 ? 1 : ((each - 2) & ~3u) + 2;
+        }
         // Rounded well down, so that no bin is past the last. The conversion saturates.
-        scale_ =
-            exact ? 1u << 31 : __float2uint_rz(__fdividef(bins * 0x1.fffp31f, (u32(width >> shift_) + 1) * step_));
+        scale_ = __float2uint_rz(
+            __fdividef((spreads ? key_bins_ : bins) * 0x1.fffp31f, spreads ? count : keys_in_range));
     }
 
-    __device__ u32 operator()(K key, u32 position) const {
-        return __umulhi(u32((key - lo_) >> shift_) * step_ + (position & position_mask_), scale_);
+    __device__ u32 interpolate(K key) const { return __umulhi(u32((key - lo_) >> shift_), scale_); }
+    __device__ u32 spread(K key, u32 position) const {
+        return (u32(key) - u32(lo_)) * key_bins_ + __umulhi(position, scale_);
     }
 
-    bool exact; // no bin holds two different keys, and there are no values
+    bool spreads; // each key has bins to itself
 
 private:
     K lo_;
-    u32 shift_, step_, position_mask_, scale_;
+    u32 shift_, scale_, key_bins_ = 0;
 };
 
-// Interpolates between FAN of the bucket's own keys, so clusters and repeats do not crowd it. Each of these pivots
+// Interpolates between some of the bucket's own keys, so clusters and repeats do not crowd it. Each of these pivots
 // has an equal share of the bins: OWN_BINS for the keys that equal it, and the rest for those just below.
 template <class K, bool PAIRS> class PiecewiseBins {
 public:
-    static constexpr u32 OWN_BINS = 8, TABLE_BYTES = FAN * (2 * sizeof(K) + sizeof(u32));
-
-    // The whole block builds it. `staged` is the bucket in shared memory, which the search tree then overwrites.
-    __device__ PiecewiseBins(const K *staged, KeyRange<K> keys, u32 count, u32 bins, char *tables)
-        : pivots_(reinterpret_cast<K *>(tables)), recipes_(reinterpret_cast<u32 *>(pivots_ + 2 * FAN)),
-          share_(bins / FAN), tree_(pick_pivots(staged, keys.hi, count), blockDim.x) {
-        if (threadIdx.x < FAN) recipes_[threadIdx.x] = recipe(keys, count);
-        __syncthreads();
-    }
-
-    __device__ u32 operator()(K key, u32 position) const {
-        const u32 pivot = tree_.below(key), recipe = recipes_[pivot], first_own = (pivot + 1) * share_ - OWN_BINS;
-        const K gap = pivots_[pivot] - key;
-        if (gap) return first_own - 1 - (u32(gap >> (recipe & 63)) * (recipe & 0xffc0) >> 14);
-        return first_own + (PAIRS ? position * (recipe >> 16) >> 15 : position % OWN_BINS | EXACT);
-    }
+    using Tree = SearchTree<K, PIVOTS>;
+    static constexpr u32 OWN_BINS = 6, TABLE_BYTES = PIVOTS * (2 * sizeof(K) + sizeof(u32));
 
     // Marks a bin that needs no ranking.
     static constexpr u32 EXACT = 1 << 15;
-    __device__ static bool is_exact(u32 bin, u32 bins) {
-        return !PAIRS && bin % (bins / FAN) >= bins / FAN - OWN_BINS;
+
+    // The whole block builds it. `staged` is the bucket in shared memory, which the search tree then overwrites.
+    // A share is an odd number of words, so that the pivots' own bins lie in all banks.
+    __device__ PiecewiseBins(const K *staged, KeyRange<K> keys, u32 count, u32 bins, char *tables)
+        : pivots_(reinterpret_cast<K *>(tables)), recipes_(reinterpret_cast<u32 *>(pivots_ + 2 * PIVOTS)),
+          share_(bins / PIVOTS - 2) {
+        plant_pivots(staged, keys.hi, count);
+        if (threadIdx.x < PIVOTS) recipes_[threadIdx.x] = recipe(keys, count);
+        __syncthreads();
+    }
+
+    // `pivot` is the first that is not below the key, as the tree finds it.
+    __device__ u32 bin(K key, u32 pivot, u32 position) const {
+        const u32 recipe = recipes_[pivot];
+        const K gap = pivots_[pivot] - key;
+        const u32 below = ~(u32(gap >> (recipe & 63)) * (recipe & 0xffc0) >> 14);
+        const u32 own = (position * (recipe >> 16) >> 15) + (PAIRS ? 0 : EXACT);
+        return (pivot + 1) * share_ - OWN_BINS + (gap ? below : own);
     }
 
 private:
     // Each warp ranks its picks by counting, and then searches the other warps' picks.
-    __device__ const K *pick_pivots(const K *staged, K greatest, u32 count) const {
+    __device__ void plant_pivots(const K *staged, K greatest, u32 count) const {
         const u32 t = threadIdx.x;
-        K *const picks = pivots_ + FAN, pick = greatest;
+        K *const picks = pivots_ + PIVOTS, pick = greatest;
         u32 rank = WARP - 1;
-        if (t < FAN) {
-            if (t < FAN - 1) pick = staged[(t * count + __umulhi(u32(random_bits(clock(), t)), count)) / (FAN - 1)];
+        if (t < PIVOTS) {
+            if (t < PIVOTS - 1)
+                pick = staged[(t * count + __umulhi(u32(random_bits(clock(), t)), count)) / (PIVOTS - 1)];
             K *const mine = picks + warp_id() * WARP;
             mine[lane_id()] = pick;
             sync_warp();
@@ -95,9 +101,9 @@ private:
             mine[rank] = pick;
         }
         __syncthreads();
-        if (t < FAN) {
+        if (t < PIVOTS) {
 #pragma unroll
-            for (u32 other = 1; other < FAN / WARP; other++) {
+            for (u32 other = 1; other < PIVOTS / WARP; other++) {
                 const u32 first = (warp_id() ^ other) * WARP;
                 u32 at = first;
 #pragma unroll
@@ -108,7 +114,8 @@ private:
             pivots_[rank] = pick;
         }
         __syncthreads();
-        return pivots_;
+        for (u32 i = t; i < Tree::BUILDERS; i += blockDim.x) Tree::plant(i, pivots_[Tree::cut_of(i)]);
+        __syncthreads();
     }
 
     // Bits 0-5: a shift that leaves 8 bits of a key's gap to its pivot. Bits 6-15: what those are multiplied by.
@@ -117,7 +124,10 @@ private:
         const u32 t = threadIdx.x, open = share_ - OWN_BINS;
         const K pivot = pivots_[t], width = pivot - (t ? pivots_[t - 1] : keys.lo);
         const u32 shift = highest_one(width | 0xff) - 7;
-        const u32 owned = ((pivot == keys.hi ? FAN : tree_.below(pivot + 1)) - t) * share_ - open;
+        const K above = pivot + 1;
+        u32 through;
+        Tree::template search<1>(&above, &through);
+        const u32 owned = ((pivot == keys.hi ? PIVOTS : through) - t) * share_ - open;
         return shift | lesser(open * 256 / (u32(width >> shift) + 1), 256u) << 6 |
                lesser((owned << 15) / count, 1u << 15) << 16;
     }
@@ -125,7 +135,6 @@ private:
     K *const pivots_;
     u32 *const recipes_;
     const u32 share_;
-    const SearchTree<K> tree_;
 };
 
 } // namespace hipc::large

@@ -2,19 +2,18 @@
 // that begin in them. A segment's first block also hands the buckets on.
 #pragma once
 
-#include "collectives.cuh"
-#include "tables.cuh"
+#include "counted.cuh"
 
 namespace hipc::large {
 
-constexpr u32 INDEX_THREADS = 512;
+constexpr u32 INDEX_THREADS = FAN;
 
 // What one chunk needs to know of a bucket.
-struct Cursor {
+struct alignas(16) Cursor {
     Span bucket;
     u32 place, run; // of the chunk's first item
     u32 tile_base;  // plus a tile's number in the bucket: its entry in the list of tiles
-    bool tiled;
+    bool all_equal;
 };
 
 // This thread's digit, over the chunks [chunk, end) of one segment.
@@ -31,7 +30,7 @@ template <class K> __device__ Tally sum_chunks(const Level<K> &level, u32 chunk,
            sum(level.chunk_sums, end_group * GROUP_CHUNKS, end);
 }
 
-template <class K> class ChunkIndex {
+template <class K, u32 TILE_SIZE> class ChunkIndex {
 public:
     __device__ ChunkIndex(const Sort<K> &sort, const Level<K> &level, const Level<K> &next, u32 index)
         : sort_(sort), level_(level), next_(next), index_(index), segment_(level.segments[index]),
@@ -42,9 +41,9 @@ public:
     __device__ void run() const {
         __shared__ Starts starts;
         __shared__ Cursor cursors[FAN];
+        if (level_.rules[index_].kind == Rule<K>::COUNTED) return hand_on_counted();
         load_starts(starts);
-        const Cursor cursor = place_bucket();
-        if (threadIdx.x < FAN) cursors[threadIdx.x] = cursor;
+        cursors[threadIdx.x] = place_bucket();
         __syncthreads();
         for (u32 digit = warp_id(); digit < fan_; digit += INDEX_THREADS / WARP)
             list_runs(digit, cursors[digit], starts[lane_id()][digit], starts[lane_id()][digit + 1]);
@@ -53,9 +52,25 @@ public:
 private:
     using Starts = u16[CHUNK_TILES][FAN + 2]; // with each tile's end; an odd number of words, so columns read fast
 
+    __device__ void hand_on_counted() const {
+        __shared__ u32 reserved;
+        if (first_tile_ != 0) return;
+        const Span &span = segment_.span;
+        const u32 tiles = divide_up(span.count, TILE_SIZE);
+        if (threadIdx.x == 0) reserved = atomicAdd(&sort_.jobs.counters->equal_tiles, tiles);
+        CountedSegment<K>(sort_, first_row_, level_.rules[index_]).scan(span.begin);
+        for (u32 i = threadIdx.x; i < tiles; i += INDEX_THREADS)
+            sort_.jobs.equal_tiles[reserved + i] = {
+                {span.begin + i * TILE_SIZE, lesser(span.count - i * TILE_SIZE, TILE_SIZE), 0, 0},
+                index_,
+                first_row_,
+                0,
+                false};
+    }
+
     __device__ u32 tile_items(u32 tile) const {
-        const u32 done = lesser((first_tile_ + tile) * sort_.tile_size, segment_.span.count);
-        return lesser(segment_.span.count - done, sort_.tile_size);
+        const u32 done = lesser((first_tile_ + tile) * TILE_SIZE, segment_.span.count);
+        return lesser(segment_.span.count - done, TILE_SIZE);
     }
 
     __device__ void load_starts(Starts &starts) const {
@@ -81,23 +96,23 @@ private:
             keys = {digit ? cut[-1] + 1 : segment_.keys.lo, *cut};
             here = level_.chunk_sums[blockIdx.x * FAN + digit];
             earlier = sum_chunks(level_, first_chunk_, blockIdx.x);
-            total = sum_chunks(level_, first_chunk_, first_chunk_ + sort_.chunks(segment_.span.count));
+            total = earlier + sum_chunks(level_, blockIdx.x, first_chunk_ + sort_.chunks(segment_.span.count));
         }
         const Tally before = block_exclusive(total, warp_totals).before;
         const u32 begin = segment_.span.begin + u32(before), first_run = first_row_ * FAN + u32(before >> 32);
         const Span span{begin, u32(total), first_run, first_run + u32(total >> 32)};
 
-        const bool tiled = !level_.last || sort_.code.all_equal(keys);
+        const bool all_equal = sort_.code.all_equal(keys), tiled = !level_.last || all_equal;
         if (span.count && first_tile_ == 0) {
             if (!level_.last)
                 next_.segments[child(digit)] = {keys, span};
             else if (!tiled)
                 sort_.jobs.add(level_.methods[index_ * FAN + digit], {keys, span});
         }
-        const u32 tiles_earlier = tiled ? divide_up(u32(earlier), sort_.tile_size) : 0;
-        const u32 tiles_here = tiled ? divide_up(u32(earlier + here), sort_.tile_size) - tiles_earlier : 0;
+        const u32 tiles_earlier = tiled ? divide_up(u32(earlier), TILE_SIZE) : 0;
+        const u32 tiles_here = tiled ? divide_up(u32(earlier + here), TILE_SIZE) - tiles_earlier : 0;
         const u32 tile_base = reserve_tiles(tiles_earlier, tiles_here) - tiles_earlier;
-        return {span, begin + u32(earlier), first_run + u32(earlier >> 32), tile_base, tiled};
+        return {span, begin + u32(earlier), first_run + u32(earlier >> 32), tile_base, all_equal};
     }
 
     // Tiles are listed by the chunk that they begin in. Those that run together then read neighbouring runs, and
@@ -119,20 +134,20 @@ private:
         const u32 length = end - start, place = cursor.place + warp_inclusive(length) - length;
         const u32 run = cursor.run + __popc(ballot(length) & lanes_below());
         if (length == 0) return;
-        sort_.runs[run] = {place,
-                           segment_.span.begin + (first_tile_ + lane_id()) * sort_.tile_size + start - place};
-        if (!cursor.tiled) return;
+        sort_.runs.begins[run] = place;
+        sort_.runs.offsets[run] = segment_.span.begin + (first_tile_ + lane_id()) * TILE_SIZE + start - place;
+        if (level_.last && !cursor.all_equal) return;
 
         // A run is no longer than a tile, so at most one tile begins in it.
         const Span &bucket = cursor.bucket;
-        const u32 tile = divide_up(place - bucket.begin, sort_.tile_size), skipped = tile * sort_.tile_size;
+        const u32 tile = divide_up(place - bucket.begin, TILE_SIZE), skipped = tile * TILE_SIZE;
         if (bucket.begin + skipped >= place + length) return;
         (level_.last ? sort_.jobs.equal_tiles : next_.tiles)[cursor.tile_base + tile] = {
-            {bucket.begin + skipped, lesser(bucket.count - skipped, sort_.tile_size), run, bucket.end_run},
+            {bucket.begin + skipped, lesser(bucket.count - skipped, TILE_SIZE), run, bucket.end_run},
             child(digit),
             sort_.first_row(child(digit), bucket.begin) + tile,
             sort_.first_chunk(child(digit), bucket.begin) + tile / CHUNK_TILES,
-            index_ * FAN + digit};
+            cursor.all_equal};
     }
 
     __device__ u32 child(u32 digit) const { return index_ * level_.fan + digit; }
@@ -145,11 +160,13 @@ private:
     const u32 first_tile_; // of this chunk, counted in the segment
 };
 
-template <class K>
-__global__ void __launch_bounds__(INDEX_THREADS)
+template <class K, u32 TILE_SIZE>
+__global__ void __launch_bounds__(INDEX_THREADS, 6)
     index_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level,
                  const __grid_constant__ Level<K> next) {
-    if (const u32 owner = level.chunk_owners[blockIdx.x]) ChunkIndex<K>(sort, level, next, owner - 1).run();
+    await_previous_kernel();
+    if (const u32 owner = level.chunk_owners[blockIdx.x])
+        ChunkIndex<K, TILE_SIZE>(sort, level, next, owner - 1).run();
 }
 
 } // namespace hipc::large

@@ -18,10 +18,11 @@ public:
     // first level gives each a bucket to itself, which is then never sorted.
     bool has_ties;
     KeyRange<K> zeros, nans;
+    bool changes_bits;
 
     KeyCode(const key_order_t &order, bool with_values)
-        : has_ties(with_values && order.negative_flip), negative_flip_(K(order.negative_flip)),
-          flip_(K(order.sign ^ order.reverse)) {
+        : has_ties(with_values && order.negative_flip), changes_bits(order.sign | order.reverse),
+          negative_flip_(K(order.negative_flip)), flip_(K(order.sign ^ order.reverse)) {
         const K negative_nans = K(order.magnitude - order.infinity);
         rotation_ = order.reverse ? negative_nans : K(0) - negative_nans;
         zeros = between(K(order.sign), 0);

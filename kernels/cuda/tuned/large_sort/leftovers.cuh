@@ -1,47 +1,61 @@
-// The buckets that finish.cuh does not take: those whose keys are all equal, and the few that are too large or too
-// crowded.
+// What finish.cuh does not take: buckets whose keys are all equal, counted segments, and the few buckets that are
+// too large or too crowded.
 #pragma once
 
 #include "block_merge.cuh"
-#include "gather.cuh"
+#include "counted.cuh"
 
 namespace hipc::large {
 
-// Equal keys are in order already. Without values they need not even be read: the bucket's cut is the key.
+// Without values, equal keys need not even be read: the bucket's cut is the key.
+template <u32 ROWS, class K>
+__device__ void fill_tile(const Sort<K> &sort, const Level<K> &last, const Tile &tile, K *out) {
+    const u32 end = tile.span.begin + tile.span.count;
+    if (tile.all_equal) {
+        const K key = sort.code.decode(last.cuts[tile.segment]);
+        for (u32 i = tile.span.begin + threadIdx.x; i < end; i += TILE_THREADS) out[i] = key;
+    } else if (const u32 first = tile.span.begin + warp_id() * ROWS * WARP; first < end) {
+        CountedSegment<K>(sort, tile.row, last.rules[tile.segment])
+            .fill(sort.code, out, first, lesser(first + ROWS * WARP, end));
+    }
+}
+
+// The values of equal keys are in order already. Only zeros and NaNs have bits that the cut does not tell.
+template <u32 ROWS, class K, class V>
+__device__ void copy_tile(const Sort<K> &sort, K cut, const Span &span, Items<K, V> from, const Output<K, V> &out) {
+    __shared__ alignas(16) char memory[RunMap<ROWS>::bytes(TILE_THREADS)];
+    const RunMap<ROWS> map(sort.runs, memory, TILE_THREADS);
+    u32 sources[ROWS];
+    map.find(span, map.peek(span), sources);
+    const u32 first = span.begin + place_of<ROWS>(0), end = span.begin + span.count;
+    if (out.keys) {
+        const bool bits_differ = sort.code.has_ties && (sort.code.zeros.holds(cut) || sort.code.nans.holds(cut));
+#pragma unroll
+        for (u32 row = 0; row < ROWS; row++)
+            if (first + row * WARP < end)
+                out.keys[size_t(first) + row * WARP] =
+                    sort.code.decode(bits_differ ? from.keys[sources[row]] : cut);
+    }
+    V values[ROWS];
+#pragma unroll
+    for (u32 row = 0; row < ROWS; row++) values[row] = from.values[sources[row]];
+#pragma unroll
+    for (u32 row = 0; row < ROWS; row++)
+        if (first + row * WARP < end) out.set_value(first + row * WARP, values[row]);
+    __syncthreads();
+}
+
 template <class K, class V>
-__global__ void __launch_bounds__(TILE_THREADS, 2)
-    equal_kernel(const __grid_constant__ Sort<K> sort, const K *cuts, Items<K, V> from, Output<K, V> out) {
-    constexpr u32 ROWS = TILE_ITEMS<K, V>, BATCH = 4;
+__global__ void __launch_bounds__(TILE_THREADS, VALUE_BYTES<V> ? 2 : 3)
+    equal_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> last, Items<K, V> from,
+                 Output<K, V> out) {
+    await_previous_kernel();
     for (u32 i = blockIdx.x; i < sort.jobs.counters->equal_tiles; i += gridDim.x) {
         const Tile tile = sort.jobs.equal_tiles[i];
-        const K cut = cuts[tile.cut];
-        if constexpr (VALUE_BYTES<V> == 0) {
-            for (u32 j = threadIdx.x; j < tile.span.count; j += TILE_THREADS)
-                out.keys[tile.span.begin + j] = sort.code.decode(cut);
-        } else {
-            __shared__ u32 heads[ROWS * TILE_THREADS / WARP];
-            u32 sources[ROWS];
-            RunMap<ROWS>{heads}.find(sort.runs, tile.span, sources);
-            const bool bits_differ =
-                out.keys && sort.code.has_ties && (sort.code.zeros.holds(cut) || sort.code.nans.holds(cut));
-            V values[ROWS];
-#pragma unroll
-            for (u32 row = 0; row < ROWS; row++) values[row] = from.values[sources[row]];
-#pragma unroll
-            for (u32 first = 0; first < ROWS; first += BATCH) {
-                K keys[BATCH];
-#pragma unroll
-                for (u32 j = 0; j < BATCH; j++) keys[j] = bits_differ ? from.keys[sources[first + j]] : cut;
-#pragma unroll
-                for (u32 j = 0; j < BATCH; j++) {
-                    const u32 place = place_of<ROWS>(first + j);
-                    if (place >= tile.span.count) continue;
-                    if (out.keys) out.keys[tile.span.begin + place] = sort.code.decode(keys[j]);
-                    out.set_value(tile.span.begin + place, values[first + j]);
-                }
-            }
-            __syncthreads();
-        }
+        if constexpr (VALUE_BYTES<V> == 0)
+            fill_tile<TILE_ITEMS<K, V>>(sort, last, tile, out.keys);
+        else
+            copy_tile<TILE_ITEMS<K, V>>(sort, last.cuts[tile.segment], tile.span, from, out);
     }
 }
 
@@ -51,10 +65,10 @@ template <class K, class V> constexpr u32 merge_bytes(u32 threads) {
 
 // A warp copies each run to its place.
 template <class K, class V>
-__device__ void join_runs(const Run *runs, const Span &span, Items<K, V> from, K *keys, const Output<K, V> &out) {
-    for (u32 r = span.first_run + warp_id(); r < span.end_run; r += blockDim.x / WARP) {
-        const Run run = runs[r];
-        const u32 end = r + 1 < span.end_run ? runs[r + 1].begin : span.begin + span.count;
+__device__ void join_runs(const Runs &runs, const Span &span, Items<K, V> from, K *keys, const Output<K, V> &out) {
+    for (u32 nth = warp_id(); span.first_run + nth < span.end_run; nth += blockDim.x / WARP) {
+        const Run run = runs.get(span, nth);
+        const u32 end = lesser(runs.get(span, nth + 1).begin, span.begin + span.count);
         for (u32 place = run.begin + lane_id(); place < end; place += WARP) {
             keys[place] = from.keys[place + run.offset];
             if constexpr (VALUE_BYTES<V> != 0) out.set_value(place, from.values[place + run.offset]);
@@ -89,6 +103,7 @@ template <class K, class V> __device__ void sort_window(K *keys, const Output<K,
 template <class K, class V>
 __global__ void __launch_bounds__(MOST_THREADS)
     merge_kernel(const __grid_constant__ Sort<K> sort, Items<K, V> from, K *keys, Output<K, V> out) {
+    await_previous_kernel();
     const u32 half = blockDim.x * MERGE_ITEMS / 2;
     for (u32 job = blockIdx.x; job < sort.jobs.counters->jobs[MERGE][0]; job += gridDim.x) {
         const Span span = sort.jobs.at(MERGE, false, job)->span;

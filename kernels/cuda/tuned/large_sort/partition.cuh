@@ -2,267 +2,219 @@
 // No tile needs another's counts, so there is no counting pass and no waiting.
 #pragma once
 
-#include "gather.cuh"
+#include "counted.cuh"
+#include "digit_ranks.cuh"
 #include "search_tree.cuh"
+#include "tile_writer.cuh"
 
 namespace hipc::large {
 
-constexpr u32 LINE_BYTES = 128;
-
-// Shared memory holds an array as far into a cache line as its destination lies, so whole lines can be copied.
-template <class T> __device__ u32 skew_of(const T *destination) {
-    return reinterpret_cast<uintptr_t>(destination) % LINE_BYTES / sizeof(T);
-}
-
-template <class T> __device__ void write_skewed(T *destination, const T *staged, u32 count) {
-    constexpr u32 VECTOR = sizeof(uint4) / sizeof(T);
-    const u32 begin = skew_of(destination), end = begin + count;
-    T *const lines = destination - begin;
-#pragma unroll 4
-    for (u32 i = threadIdx.x; i < end / VECTOR; i += TILE_THREADS)
-        if (i * VECTOR >= begin) reinterpret_cast<uint4 *>(lines)[i] = reinterpret_cast<const uint4 *>(staged)[i];
-    if (threadIdx.x < 2 * VECTOR) {
-        const u32 i = (threadIdx.x < VECTOR ? begin : end) / VECTOR * VECTOR + threadIdx.x % VECTOR;
-        if (begin <= i && i < end) lines[i] = staged[i];
-    }
-}
-
-// The lanes that hold the same digit. Eight votes are faster than the match instruction.
-__device__ inline u32 lanes_alike(u32 digit) {
-    u32 alike = ~0u;
-#pragma unroll
-    for (u32 bit = 1; bit < FAN; bit *= 2)
-        asm volatile("{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
-                     "vote.sync.ballot.b32 votes, set, -1; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
-                     : "+r"(alike)
-                     : "r"(digit), "r"(bit));
-    return alike;
-}
-
 template <class K, class V> class Partition {
-public:
     static constexpr bool PAIRS = VALUE_BYTES<V> != 0;
-    static constexpr u32 ROWS = TILE_ITEMS<K, V>, SIZE = ROWS * TILE_THREADS, WARPS = TILE_THREADS / WARP;
+    static constexpr u32 ROWS = TILE_ITEMS<K, V>;
+    using Tree = SearchTree<K, FAN>;
+    using Ranks = DigitRanks<ROWS, PAIRS>;
+    static_assert(Tree::BUILDERS == TILE_THREADS && Ranks::ORIGIN_BYTES <= Tree::BYTES);
+    static_assert(MOST_COUNTED_KEYS * sizeof(u32) <= Tree::BYTES);
+
+public:
+    static constexpr u32 SIZE = ROWS * TILE_THREADS;
 
     // Until the keys are staged, their space holds the search tree, the counters and the map of runs.
-    static constexpr u32 COUNTERS_AT = TREE_BYTES, MAP_AT = COUNTERS_AT + WARPS * FAN * sizeof(u16);
-    static constexpr u32 VALUES_AT = greater<u32>(SIZE * sizeof(K) + LINE_BYTES, MAP_AT + SIZE / 8);
+    static constexpr u32 COUNTERS_AT = Tree::BYTES, MAP_AT = COUNTERS_AT + Ranks::COUNTER_BYTES;
+    static constexpr u32 VALUES_AT =
+        greater<u32>(SIZE * sizeof(K) + LINE_BYTES, MAP_AT + RunMap<ROWS>::bytes(TILE_THREADS));
     static constexpr u32 SHARED_BYTES = VALUES_AT + (PAIRS ? SIZE * VALUE_BYTES<V> + LINE_BYTES : 0);
 
-    __device__ Partition(const Sort<K> &sort, const Level<K> &level, const Tile &tile)
-        : sort_(sort), level_(level), tile_(tile) {}
+    __device__ Partition(const Sort<K> &sort, const Level<K> &level, const Items<K, V> &from, const Items<K, V> &to)
+        : sort_(sort), level_(level), from_(from), to_(to), writer_(sort.has_copy_engine) {}
 
-    __device__ void run(Items<K, V> from, Items<K, V> to) {
-        const Rule<K> rule = level_.rules[tile_.segment];
-        if (!PAIRS && !level_.first && rule.kind == Rule<K>::ALL_EQUAL) // the key is known, so nothing need move
-            return publish(threadIdx.x ? tile_.span.count : 0, threadIdx.x ? 0 : tile_.span.count);
-        if (level_.first)
-            load_input(from);
-        else
-            load_runs(from);
-        classify(rule);
-        if constexpr (PAIRS)
-            rank_in_order();
-        else
-            rank_in_any_order();
-        store(to);
+    // Blocks stay and take tiles by ticket. The loads that lead to a tile's items depend on each other, so they are
+    // spread over the work on the tile before.
+    __device__ void run() {
+        __shared__ Tile tiles[2];
+        __shared__ Rule<K> rule;
+        fetch_tile(blockIdx.x, tiles[0]);
+        await_copies();
+        __syncthreads();
+        preview(tiles[0], rule);
+        for (u32 turn = 0;; turn ^= 1) {
+            const Tile &tile = tiles[turn];
+            await_copies();
+            writer_.await();
+            __syncthreads();
+            if (tile.segment == NO_MORE) return;
+            const u32 ticket = threadIdx.x == 0 ? gridDim.x + atomicAdd(level_.tickets, 1) : 0;
+
+            const auto fetch_next = [&] { fetch_tile(ticket, tiles[turn ^ 1]); };
+            if (tile.span.count && (PAIRS || (!tile.all_equal && rule.kind != Rule<K>::COUNTED))) {
+                order(tile, rule, fetch_next);
+                preview(tiles[turn ^ 1], rule);
+                write(tile);
+            } else {
+                only_count(tile, rule, fetch_next);
+                preview(tiles[turn ^ 1], rule);
+            }
+        }
     }
 
 private:
-    template <class T> __device__ static T *shared_at(u32 offset) {
-        return reinterpret_cast<T *>(dynamic_shared() + offset);
-    }
+    static constexpr u32 NO_MORE = ~0u;
+
     __device__ static V *staged_value(u32 row) { return shared_at<V>(VALUES_AT) + place_of<ROWS>(row); }
 
-    __device__ void load_input(Items<K, V> from) {
+    __device__ Span input_span(u32 nth) const {
+        const u32 count = u32(sort_.count.get()), begin = u32(lesser<u64>(u64(nth) * SIZE, count));
+        return {begin, lesser(count - begin, SIZE), 0, 0};
+    }
+
+    __device__ void fetch_tile(u32 ticket, Tile &tile) const {
+        if (threadIdx.x != 0) return;
+        if (level_.first ? input_span(ticket).count == 0 : ticket >= level_.tile_count) {
+            tile = {{}, NO_MORE, 0, 0, false};
+        } else if (level_.first) {
+            tile = {input_span(ticket), 0, ticket, ticket / CHUNK_TILES, false};
+        } else {
+            for (u32 i = 0; i < sizeof(Tile) / sizeof(uint4); i++)
+                copy_async<sizeof(uint4)>(reinterpret_cast<uint4 *>(&tile) + i,
+                                          reinterpret_cast<uint4 *>(level_.tiles + ticket) + i);
+        }
+    }
+
+    __device__ void preview(const Tile &tile, Rule<K> &rule) {
+        const u32 segment = tile.span.count ? tile.segment : 0;
+        peeked_ = sort_.runs.get(tile.span, threadIdx.x);
+        cut_ = level_.cuts[segment * FAN + Tree::cut_of(threadIdx.x)];
+        if (threadIdx.x < sizeof rule / 4)
+            copy_async<4>(reinterpret_cast<u32 *>(&rule) + threadIdx.x,
+                          reinterpret_cast<u32 *>(level_.rules + segment) + threadIdx.x);
+    }
+
+    // Leaves the keys in order in shared memory. It ends with a barrier.
+    template <class Fetch> __device__ void order(const Tile &tile, const Rule<K> &rule, Fetch fetch_next) {
+        K keys[ROWS];
+        if (level_.first)
+            load_input(tile, keys);
+        else
+            load_runs(tile.span, keys);
+        fetch_next();
+        Ranks ranks(slots_, shared_at<u32>(COUNTERS_AT), shared_at<u16>(0));
+        ranks.clear();
+        if (rule.kind == Rule<K>::SEARCH) Tree::plant(threadIdx.x, cut_);
+        __syncthreads();
+        classify(rule, keys);
+        ranks.rank(tile.span.count, [&](u32 start, u32 count) { publish(tile, start, count); });
+        stage(shared_at<K>(0) + skew_of(to_.keys + tile.span.begin), keys);
+        await_copies();
+        __syncthreads();
+    }
+
+    // Keys that are known from their counts need not move. It ends with a barrier.
+    template <class Fetch> __device__ void only_count(const Tile &tile, const Rule<K> &rule, Fetch fetch_next) {
+        const u32 count = tile.span.count;
+        if (!PAIRS && count && rule.kind == Rule<K>::COUNTED) {
+            K keys[ROWS];
+            load_runs(tile.span, keys);
+            fetch_next();
+            const u32 first_row = sort_.first_row(tile.segment, level_.segments[tile.segment].span.begin);
+            CountedSegment<K>(sort_, first_row, rule).add(keys, count, shared_at<u32>(0));
+        } else {
+            if (count) publish(tile, threadIdx.x ? count : 0, threadIdx.x ? 0 : count);
+            fetch_next();
+        }
+        await_copies();
+        __syncthreads();
+    }
+
+    __device__ void load_input(const Tile &tile, K (&keys)[ROWS]) const {
         const auto load = [&](auto source_of) {
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) keys_[row] = from.keys[source_of(row)];
+            for (u32 row = 0; row < ROWS; row++) keys[row] = from_.keys[source_of(row)];
             if constexpr (PAIRS) {
+                if (from_.values) {
 #pragma unroll
-                for (u32 row = 0; row < ROWS; row++)
-                    if (from.values)
-                        copy_async<sizeof(V)>(staged_value(row), from.values + source_of(row));
-                    else
-                        *staged_value(row) = V(source_of(row));
+                    for (u32 row = 0; row < ROWS; row++)
+                        copy_async<sizeof(V)>(staged_value(row), from_.values + source_of(row));
+                } else {
+#pragma unroll
+                    for (u32 row = 0; row < ROWS; row++) *staged_value(row) = V(source_of(row));
+                }
             }
         };
-        const u32 first = tile_.span.begin + place_of<ROWS>(0), last = tile_.span.begin + tile_.span.count - 1;
-        if (tile_.span.count == SIZE)
+        const u32 first = tile.span.begin + place_of<ROWS>(0), last = tile.span.begin + tile.span.count - 1;
+        if (tile.span.count == SIZE)
             load([&](u32 row) { return size_t(first) + row * WARP; });
         else
             load([&](u32 row) { return lesser(first + row * WARP, last); });
-#pragma unroll
-        for (K &key : keys_) key = sort_.code.encode(key);
     }
 
-    __device__ void load_runs(Items<K, V> from) {
+    __device__ void load_runs(const Span &span, K (&keys)[ROWS]) const {
         u32 sources[ROWS];
-        RunMap<ROWS>{shared_at<u32>(MAP_AT)}.find(sort_.runs, tile_.span, sources);
+        RunMap<ROWS>(sort_.runs, shared_at<char>(MAP_AT), TILE_THREADS).find(Span(span), peeked_, sources);
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++) {
-            keys_[row] = from.keys[sources[row]];
-            if constexpr (PAIRS) copy_async<sizeof(V)>(staged_value(row), from.values + sources[row]);
+            keys[row] = from_.keys[sources[row]];
+            if constexpr (PAIRS) copy_async<sizeof(V)>(staged_value(row), from_.values + sources[row]);
         }
     }
 
-    // The padding of a short tile must come out last: by its order if that is kept, else by a digit of its own.
-    __device__ void classify(const Rule<K> &rule) {
-        if constexpr (PAIRS)
-            shared_at<uint4>(COUNTERS_AT)[threadIdx.x] = {};
-        else if (threadIdx.x <= FAN)
-            shared_at<u32>(COUNTERS_AT)[threadIdx.x] = 0;
-        if (rule.kind == Rule<K>::SEARCH) {
-            const SearchTree<K> tree(level_.cuts + tile_.segment * FAN, TILE_THREADS);
+    __device__ void classify(const Rule<K> rule, K (&keys)[ROWS]) {
+        if (level_.first && sort_.code.changes_bits) {
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots_[row] = tree.below(keys_[row]);
-        } else {
-            __syncthreads();
-#pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots_[row] = rule.even_digit(keys_[row]);
+            for (K &key : keys) key = sort_.code.encode(key);
         }
-        if (tile_.span.count == SIZE) return;
+        if (rule.kind == Rule<K>::SEARCH) return Tree::template search<ROWS>(keys, slots_);
 #pragma unroll
-        for (u32 row = 0; row < ROWS; row++)
-            if (place_of<ROWS>(row) >= tile_.span.count) slots_[row] = PAIRS ? FAN - 1 : FAN;
+        for (u32 row = 0; row < ROWS; row++) slots_[row] = rule.even_digit(keys[row]);
     }
 
-    // Sorted stretches and heavy keys, on which the counting would serialize.
-    __device__ bool warp_has_one_digit() const {
-        const u32 first = shuffle(slots_[0], 0);
-        if (any_lane(slots_[ROWS - 1] != first)) return false;
-        u32 differences = 0;
-#pragma unroll
-        for (u32 digit : slots_) differences |= digit ^ first;
-        return !any_lane(differences);
-    }
-
-    __device__ void rank_in_any_order() {
-        u32 *const counters = shared_at<u32>(COUNTERS_AT);
-        if (warp_has_one_digit()) {
-            const u32 first = shuffle(lane_id() ? 0 : atomicAdd(&counters[slots_[0]], ROWS * WARP), 0);
-#pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots_[row] |= (first + row * WARP + lane_id()) << 16;
-        } else {
-#pragma unroll
-            for (u32 &slot : slots_) slot |= atomicAdd(&counters[slot], 1) << 16;
-        }
-        __syncthreads();
-        const u32 start = scan_digits(threadIdx.x < FAN ? counters[threadIdx.x] : 0);
-        if (threadIdx.x <= FAN) counters[threadIdx.x] = threadIdx.x < FAN ? start : tile_.span.count;
-        add_starts(counters);
-    }
-
-    __device__ void rank_in_order() {
-        u16 *const counters = shared_at<u16>(COUNTERS_AT), *const mine = counters + warp_id() * FAN;
-        if (warp_has_one_digit()) {
-            if (lane_id() == 0) mine[slots_[0]] = ROWS * WARP;
-#pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots_[row] |= (row * WARP + lane_id()) << 16;
-        } else {
-#pragma unroll
-            for (u32 &slot : slots_) {
-                const u32 alike = lanes_alike(slot), rank = mine[slot] + __popc(alike & lanes_below());
-                sync_warp();
-                if (alike >> lane_id() == 1) mine[slot] = u16(rank + 1);
-                sync_warp();
-                slot |= rank << 16;
-            }
-        }
-        __syncthreads();
-        u32 count = 0;
-        if (threadIdx.x < FAN) {
-#pragma unroll
-            for (u32 warp = 0; warp < WARPS; warp++) count += counters[warp * FAN + threadIdx.x];
-        }
-        u32 start = scan_digits(threadIdx.x == FAN - 1 ? count - (SIZE - tile_.span.count) : count);
-        if (threadIdx.x < FAN) {
-#pragma unroll
-            for (u32 warp = 0; warp < WARPS; warp++) {
-                const u32 in_warp = counters[warp * FAN + threadIdx.x];
-                counters[warp * FAN + threadIdx.x] = u16(start);
-                start += in_warp;
-            }
-        }
-        add_starts(mine);
-    }
-
-    // Thread d gives the count of digit d, and gets its start.
-    __device__ u32 scan_digits(u32 count) const {
-        __shared__ u32 warp_totals[FAN / WARP];
-        u32 through = 0;
-        if (threadIdx.x < FAN) {
-            through = warp_inclusive(count);
-            if (lane_id() == WARP - 1) warp_totals[warp_id()] = through;
-        }
-        __syncthreads();
-        if (threadIdx.x >= FAN) return 0;
-        const u32 start = through - count + warp_sum(lane_id() < warp_id() ? warp_totals[lane_id()] : 0);
-        publish(start, count);
-        return start;
-    }
-
-    __device__ void publish(u32 start, u32 count) const {
+    // Thread d gives the start and the count of digit d.
+    __device__ void publish(const Tile &tile, u32 start, u32 count) const {
         if (threadIdx.x >= FAN) return;
-        sort_.digit_starts[tile_.row * FAN + threadIdx.x] = u16(start);
+        sort_.digit_starts[tile.row * FAN + threadIdx.x] = u16(start);
         if (count == 0) return;
         const Tally tally = Tally(1) << 32 | count;
-        atomicAdd(&level_.chunk_sums[tile_.chunk * FAN + threadIdx.x], tally);
-        atomicAdd(&level_.group_sums[tile_.chunk / GROUP_CHUNKS * FAN + threadIdx.x], tally);
-    }
-
-    template <class Counter> __device__ void add_starts(const Counter *starts) {
-        __syncthreads();
-#pragma unroll
-        for (u32 &slot : slots_) slot = starts[slot & 0xffff] + (slot >> 16);
-        __syncthreads();
+        atomicAdd(&level_.chunk_sums[tile.chunk * FAN + threadIdx.x], tally);
+        atomicAdd(&level_.group_sums[tile.chunk / GROUP_CHUNKS * FAN + threadIdx.x], tally);
     }
 
     template <class T> __device__ void stage(T *staged, const T (&items)[ROWS]) const {
 #pragma unroll
-        for (u32 row = 0; row < ROWS; row++) staged[slots_[row]] = items[row];
+        for (u32 row = 0; row < ROWS; row++) staged[slots_[row] >> 16] = items[row];
+        writer_.end_staging();
     }
 
-    __device__ void store(Items<K, V> to) const {
-        K *const keys = to.keys + tile_.span.begin;
-        stage(shared_at<K>(0) + skew_of(keys), keys_);
-        [[maybe_unused]] V held[ROWS];
+    // The values are put in order while the keys leave.
+    __device__ void write(const Tile &tile) const {
+        const u32 begin = tile.span.begin, count = tile.span.count;
+        writer_.write(to_.keys + begin, shared_at<K>(0), count);
         if constexpr (PAIRS) {
-            await_copies();
+            V values[ROWS];
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) held[row] = *staged_value(row);
-        }
-        __syncthreads();
-        write_skewed(keys, shared_at<K>(0), tile_.span.count);
-        if constexpr (PAIRS) {
-            V *const values = to.values + tile_.span.begin;
-            stage(shared_at<V>(VALUES_AT) + skew_of(values), held);
+            for (u32 row = 0; row < ROWS; row++) values[row] = *staged_value(row);
             __syncthreads();
-            write_skewed(values, shared_at<V>(VALUES_AT), tile_.span.count);
+            stage(shared_at<V>(VALUES_AT) + skew_of(to_.values + begin), values);
+            __syncthreads();
+            writer_.write(to_.values + begin, shared_at<V>(VALUES_AT), count);
         }
     }
 
     const Sort<K> &sort_;
     const Level<K> &level_;
-    const Tile tile_;
-    K keys_[ROWS];
-    u32 slots_[ROWS]; // an item's digit; then also its rank among that digit, in the high half; then its place
+    const Items<K, V> &from_, &to_;
+    const TileWriter writer_;
+    Run peeked_; // this thread's run of the next tile
+    K cut_;      // and its node of that tile's search tree
+    u32 slots_[ROWS];
 };
 
 // With no `from.values` the values are positions.
 template <class K, class V>
 __global__ void __launch_bounds__(TILE_THREADS, 2)
-    partition_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level, Items<K, V> from,
-                     Items<K, V> to) {
-    constexpr u32 SIZE = Partition<K, V>::SIZE;
-    Tile tile;
-    if (level.first) {
-        const u32 count = u32(sort.count.get()), begin = lesser(blockIdx.x * SIZE, count);
-        tile = {{begin, lesser(count - begin, SIZE), 0, 0}, 0, blockIdx.x, blockIdx.x / CHUNK_TILES, 0};
-    } else {
-        tile = level.tiles[blockIdx.x];
-    }
-    if (tile.span.count) Partition<K, V>(sort, level, tile).run(from, to);
+    partition_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level,
+                     const __grid_constant__ Items<K, V> from, const __grid_constant__ Items<K, V> to) {
+    await_previous_kernel();
+    Partition<K, V>(sort, level, from, to).run();
 }
 
 } // namespace hipc::large

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "block_merge.cuh"
-#include "collectives.cuh"
-#include "tables.cuh"
+#include "counted.cuh"
 
 namespace hipc::large {
 
@@ -31,16 +30,16 @@ template <class K> struct Sample {
 };
 
 // Turns a thread's places in a span into the indices of their items, by binary searches that go in step.
-__device__ inline void search_runs(const Run *runs, const Span &span, u32 (&places)[MERGE_ITEMS]) {
+__device__ inline void search_runs(const Runs &runs, const Span &span, u32 (&places)[MERGE_ITEMS]) {
     u32 found[MERGE_ITEMS];
 #pragma unroll
     for (u32 &run : found) run = span.first_run;
     for (u32 left = span.end_run - span.first_run; left > 1; left -= left / 2)
 #pragma unroll
         for (u32 j = 0; j < MERGE_ITEMS; j++)
-            if (runs[found[j] + left / 2].begin <= places[j]) found[j] += left / 2;
+            if (runs.begins[found[j] + left / 2] <= places[j]) found[j] += left / 2;
 #pragma unroll
-    for (u32 j = 0; j < MERGE_ITEMS; j++) places[j] += runs[found[j]].offset;
+    for (u32 j = 0; j < MERGE_ITEMS; j++) places[j] += runs.offsets[found[j]];
 }
 
 // Draws one key at random from each of `sample.size` equal stretches, and returns their range.
@@ -142,10 +141,10 @@ template <class K> __device__ K cut_around_ties(const KeyCode<K> &code, K cut) {
 // Interpolating over a bucket's range works unless its samples already fall into the same bins.
 template <class K> __device__ Method suggest_method(Sample<K> sample, KeyRange<K> keys, u32 aim) {
     const K bin_width = (keys.hi - keys.lo) >> highest_one(3 * aim);
-    const u32 first = sample.below(keys.lo), end = lesser(sample.through(keys.hi), first + 2 * LAST_OVERSAMPLING);
+    const u32 first = sample.below(keys.lo), end = lesser(sample.through(keys.hi), first + 2 * OVERSAMPLING);
     u32 close = 0;
     for (u32 i = first + 1; i < end; i++) close += sample.keys[i] - sample.keys[i - 1] < bin_width;
-    return close > 2 ? PIECEWISE : LINEAR;
+    return close > greater((end - first) / 16, 1u) ? PIECEWISE : LINEAR;
 }
 
 // Returns the segment's rule, and to thread d the cut of digit d. The last level leaves the sample sorted.
@@ -155,7 +154,7 @@ __device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const
     const u32 tie_cuts = level.first && sort.code.has_ties ? TIE_CUTS : 0;
     const u32 fan =
         level.last ? lesser(divide_up(segment.span.count, sort.aim), FAN - tie_cuts) : level.fan - tie_cuts;
-    sample.size = fan * lesser(level.last ? LAST_OVERSAMPLING : INNER_OVERSAMPLING, blockDim.x * MERGE_ITEMS / fan);
+    sample.size = fan * lesser(OVERSAMPLING, blockDim.x * MERGE_ITEMS / fan);
     const KeyRange<K> drawn = draw(sort, level.first, keys, segment.span, sample);
 
     Rule<K> rule{};
@@ -171,6 +170,7 @@ __device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const
 template <class K>
 __global__ void __launch_bounds__(MOST_THREADS)
     sample_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level, const K *keys) {
+    await_previous_kernel();
     const u32 index = blockIdx.x, digit = threadIdx.x;
     const Bucket<K> segment =
         level.first ? Bucket<K>{{0, ~K(0)}, {0, u32(sort.count.get()), 0, 0}} : level.segments[index];
@@ -178,6 +178,12 @@ __global__ void __launch_bounds__(MOST_THREADS)
     if (level.first && threadIdx.x == 0) level.segments[0] = segment;
     for (u32 i = threadIdx.x; i < sort.chunks(segment.span.count); i += blockDim.x)
         level.chunk_owners[sort.first_chunk(index, segment.span.begin) + i] = index + 1;
+
+    if (level.may_count && segment.keys.lo < segment.keys.hi && CountedSegment<K>::suits(sort, segment)) {
+        const Rule<K> rule{segment.keys.lo, segment.keys.hi - segment.keys.lo, 0, 0, 0, Rule<K>::COUNTED};
+        if (threadIdx.x == 0) level.rules[index] = rule;
+        return CountedSegment<K>(sort, sort.first_row(index, segment.span.begin), rule).clear();
+    }
 
     Sample<K> sample{reinterpret_cast<K *>(dynamic_shared()), 0};
     K cut = segment.keys.hi, *const cuts = level.cuts + index * FAN;

@@ -19,6 +19,21 @@ constexpr u32 MOST_LEVELS = 3;
 // The driver keeps some of each block's shared memory, and the kernels declare a little.
 constexpr u32 DRIVER_SHARED_BYTES = 1024, FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 8192;
 
+// As Queue::kernel_with_shared(), for a kernel that begins with await_previous_kernel().
+template <class... Params>
+void launch(Queue &queue, void (*kernel)(Params...), u32 blocks, u32 threads, u32 shared_bytes,
+            std::common_type_t<Params>... params) {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{blocks,         threads, shared_bytes,
+                                    queue.stream(), &early,  queue.device.capability >= 90};
+    void *addresses[] = {&params...};
+    if (queue.ok())
+        queue.check(cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), addresses),
+                    "launching a kernel");
+}
+
 template <class K, class V> class Schedule {
     static constexpr bool PAIRS = VALUE_BYTES<V> != 0;
     static constexpr u32 TILE_SIZE = Partition<K, V>::SIZE;
@@ -32,7 +47,7 @@ public:
     Schedule(const spec_t &spec, Count count, void *scratch)
         : params_(spec.params.radix_sort), device_(*spec.device), items_(u32(count.bound)),
           scratch_(scratch_at(scratch)),
-          sort_{{sort_order(&params_), PAIRS}, count, TILE_SIZE, 0, nullptr, nullptr, {}} {
+          sort_{{sort_order(&params_), PAIRS}, count, device_.capability >= 90, TILE_SIZE, 0, nullptr, {}, {}} {
         choose_blocks();
         choose_levels();
         take_cleared_tables();
@@ -67,10 +82,10 @@ public:
         }
         enqueue_finish<LINEAR>(queue, spare, out);
         enqueue_finish<PIECEWISE>(queue, spare, out);
-        queue.kernel(equal_kernel<K, V>, 2 * device_.info.processors, TILE_THREADS, sort_, levels_[depth_ - 1].cuts,
-                     spare, out);
-        queue.kernel_with_shared(merge_kernel<K, V>, device_.info.processors, large_threads_,
-                                 merge_bytes<K, V>(large_threads_), sort_, spare, home.keys, out);
+        launch(queue, equal_kernel<K, V>, (PAIRS ? 2 : 3) * device_.info.processors, TILE_THREADS, 0, sort_,
+               levels_[depth_ - 1], spare, out);
+        launch(queue, merge_kernel<K, V>, device_.info.processors, large_threads_,
+               merge_bytes<K, V>(large_threads_), sort_, spare, home.keys, out);
     }
 
 private:
@@ -92,7 +107,8 @@ private:
         for (u32 i = 0, segments = 1; i < depth_; i++, segments *= fan) {
             Level<K> &level = levels_[i];
             level.first = i == 0, level.last = i + 1 == depth_;
-            level.fan = fan;
+            level.may_count = !PAIRS && level.last && !level.first;
+            level.fan = level.last ? FAN : fan;
             level.segment_count = segments;
             level.tile_count = items_ / TILE_SIZE + segments;
             level.chunk_count = items_ / (CHUNK_TILES * TILE_SIZE) + segments;
@@ -105,6 +121,7 @@ private:
             Level<K> &level = levels_[i];
             level.segments = take<Bucket<K>>(scratch_, level.segment_count);
             level.tiles = take<Tile>(scratch_, level.first ? 0 : level.tile_count);
+            level.tickets = take<u32>(scratch_, 1);
             level.chunk_owners = take<u32>(scratch_, level.chunk_count);
             level.chunk_sums = take<Tally>(scratch_, level.chunk_count * FAN);
             level.group_sums = take<Tally>(scratch_, divide_up(level.chunk_count, GROUP_CHUNKS) * FAN);
@@ -122,7 +139,7 @@ private:
         }
         const Level<K> &last = levels_[depth_ - 1];
         sort_.digit_starts = take<u16>(scratch_, last.tile_count * FAN);
-        sort_.runs = take<Run>(scratch_, last.tile_count * FAN);
+        sort_.runs = {take<u32>(scratch_, last.tile_count * FAN), take<u32>(scratch_, last.tile_count * FAN)};
         sort_.jobs.room = items_ / sort_.aim + last.segment_count + TIE_CUTS;
         for (Bucket<K> *&list : sort_.jobs.lists) list = take<Bucket<K>>(scratch_, sort_.jobs.room);
         sort_.jobs.equal_tiles = take<Tile>(scratch_, items_ / TILE_SIZE + sort_.jobs.room);
@@ -136,28 +153,33 @@ private:
         if (positions && !overwrites) unwanted_keys_ = take<K>(scratch_, items_);
     }
 
+    // Only speed depends on it.
+    u32 resident_blocks(u32 threads, u32 shared_bytes) const {
+        const u32 by_memory = (device_.shared_bytes + DRIVER_SHARED_BYTES) /
+                              (shared_bytes + FIXED_SHARED_BYTES + DRIVER_SHARED_BYTES);
+        return lesser(by_memory, MOST_THREADS / threads) * device_.info.processors;
+    }
+
     void enqueue_level(Queue &queue, const Level<K> &level, const Level<K> &next, Items<K, V> from,
                        Items<K, V> to) const {
         const auto sample_bytes = [](u32 threads) { return merge_room(threads) * u32(sizeof(K)); };
-        const bool wide = !level.last && level.fan * INNER_OVERSAMPLING > MOST_THREADS / 2 * MERGE_ITEMS &&
+        const bool wide = !level.last && level.fan * OVERSAMPLING > MOST_THREADS / 2 * MERGE_ITEMS &&
                           sample_bytes(MOST_THREADS) + SAMPLE_FIXED_BYTES <= u32(device_.shared_bytes);
         const u32 threads = wide ? MOST_THREADS : MOST_THREADS / 2;
-        queue.kernel_with_shared(sample_kernel<K>, level.segment_count, threads, sample_bytes(threads), sort_,
-                                 level, from.keys);
-        queue.kernel_with_shared(partition_kernel<K, V>, level.tile_count, TILE_THREADS,
-                                 Partition<K, V>::SHARED_BYTES, sort_, level, from, to);
-        queue.kernel(index_kernel<K>, level.chunk_count, INDEX_THREADS, sort_, level, next);
+        launch(queue, sample_kernel<K>, level.segment_count, threads, sample_bytes(threads), sort_, level,
+               from.keys);
+        launch(queue, partition_kernel<K, V>,
+               lesser(level.tile_count, resident_blocks(TILE_THREADS, Partition<K, V>::SHARED_BYTES)), TILE_THREADS,
+               Partition<K, V>::SHARED_BYTES, sort_, level, from, to);
+        launch(queue, index_kernel<K, TILE_SIZE>, level.chunk_count, INDEX_THREADS, 0, sort_, level, next);
     }
 
     template <Method METHOD> void enqueue_finish(Queue &queue, Items<K, V> from, const Output<K, V> &out) const {
         for (const bool large : {false, true}) {
             const u32 threads = large ? large_threads_ : small_threads_;
             const FinishLayout<K, V, METHOD> layout(threads);
-            const u32 by_memory = (device_.shared_bytes + DRIVER_SHARED_BYTES) /
-                                  (layout.bytes + FIXED_SHARED_BYTES + DRIVER_SHARED_BYTES);
-            const u32 blocks = lesser(by_memory, MOST_THREADS / threads) * device_.info.processors;
-            queue.kernel_with_shared(finish_kernel<K, V, METHOD>, blocks, threads, layout.bytes, sort_, layout,
-                                     from, out, large);
+            launch(queue, finish_kernel<K, V, METHOD>, resident_blocks(threads, layout.bytes), threads,
+                   layout.bytes, sort_, layout, from, out, large);
         }
     }
 

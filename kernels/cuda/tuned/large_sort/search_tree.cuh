@@ -1,45 +1,77 @@
-// FAN - 1 sorted cuts as a search tree at the start of shared memory, after Sanders and Winkel's super scalar
+// LEAVES - 1 sorted cuts as a search tree at the start of shared memory, after Sanders and Winkel's super scalar
 // sample sort. Each node repeats across the banks, so searches never conflict.
 #pragma once
 
-#include "tuning.cuh"
+#include "collectives.cuh"
 
 namespace hipc::large {
 
-constexpr u32 NODE_BYTES = 128, TREE_BYTES = FAN * NODE_BYTES;
-
-template <class K> class SearchTree {
+template <class K, u32 LEAVES> class SearchTree {
 public:
-    // The whole block builds it. It ends with a barrier.
-    __device__ SearchTree(const K *sorted, u32 threads)
-        : root_(sorted[FAN / 2 - 1]), left_(sorted[FAN / 4 - 1]), right_(sorted[3 * FAN / 4 - 1]) {
-#pragma unroll 4
-        for (u32 i = threadIdx.x; i < TREE_BYTES / sizeof(uint4); i += threads) {
-            const u32 node = greater<u32>(i / (NODE_BYTES / sizeof(uint4)), 1), depth = 31 - __clz(node);
-            const u64 cut = sorted[((2 * node + 1) << (DEPTH - 1 - depth)) - FAN - 1];
-            const u32 low = u32(cut), high = sizeof(K) == 8 ? u32(cut >> 32) : low;
-            reinterpret_cast<uint4 *>(dynamic_shared())[i] = {low, high, low, high};
-        }
-        __syncthreads();
+    static constexpr u32 NODE_BYTES = 128, BYTES = LEAVES * NODE_BYTES, BUILDERS = 2 * LEAVES;
+
+    // Which of the sorted cuts a builder plants.
+    __device__ static u32 cut_of(u32 builder) {
+        const u32 node = greater(builder / 2, 1u);
+        return ((2 * node + 1) * (LEAVES / 2) >> highest_one(node)) - LEAVES - 1;
     }
 
-    // How many cuts are less than the key. The top two levels are in registers.
-    __device__ u32 below(K key) const {
-        const u32 column = threadIdx.x * sizeof(K) % NODE_BYTES;
-        const bool high = root_ < key;
-        u32 at = (4 + 2 * high + ((high ? right_ : left_) < key)) * NODE_BYTES + column;
+    // Two builders share a node.
+    __device__ static void plant(u32 builder, K cut) {
+        constexpr u32 VECTORS = NODE_BYTES / sizeof(uint4);
+        const u32 low = u32(cut), high = sizeof(K) == 8 ? u32(u64(cut) >> 32) : low;
+        uint4 *const node = reinterpret_cast<uint4 *>(dynamic_shared()) + builder / 2 * VECTORS;
 #pragma unroll
-        for (u32 depth = 2; depth < DEPTH; depth++)
-            at = 2 * at +
-                 (*reinterpret_cast<const K *>(dynamic_shared() + at) < key ? NODE_BYTES - column : -column);
-        return at / NODE_BYTES - FAN;
+        for (u32 j = 0; j < VECTORS; j += 2) node[(builder + j) % VECTORS] = {low, high, low, high};
+    }
+
+    // How many cuts are less than each key. Call it after a barrier, once the tree is planted.
+    template <u32 KEYS> __device__ static void search(const K *keys, u32 *below) {
+        constexpr u32 BATCH = 4; // searches that go in step
+        const u32 column = u32(__cvta_generic_to_shared(dynamic_shared())) + threadIdx.x * sizeof(K) % NODE_BYTES;
+        const K root = load(column + NODE_BYTES), left = load(column + 2 * NODE_BYTES),
+                right = load(column + 3 * NODE_BYTES);
+        u32 *const addresses = below;
+#pragma unroll
+        for (u32 j = 0; j < KEYS; j++) {
+            const bool high = root < keys[j];
+            addresses[j] = step(high ? column + 3 * NODE_BYTES : column + 2 * NODE_BYTES, high ? right : left,
+                                keys[j], column);
+        }
+#pragma unroll
+        for (u32 first = 0; first < KEYS; first += BATCH)
+#pragma unroll
+            for (u32 nodes = 4; nodes < LEAVES; nodes *= 2) {
+                K cuts[BATCH];
+#pragma unroll
+                for (u32 j = first; j < lesser(first + BATCH, KEYS); j++) cuts[j - first] = load(addresses[j]);
+#pragma unroll
+                for (u32 j = first; j < lesser(first + BATCH, KEYS); j++)
+                    addresses[j] = step(addresses[j], cuts[j - first], keys[j], column);
+            }
+#pragma unroll
+        for (u32 j = 0; j < KEYS; j++) below[j] = (addresses[j] - column) / NODE_BYTES - LEAVES;
     }
 
 private:
-    static constexpr u32 DEPTH = 8;
-    static_assert(FAN == 1 << DEPTH);
+    // These two are assembly because the compiler's own choice takes half as many instructions again.
+    __device__ static K load(u32 address) {
+        K cut;
+        if constexpr (sizeof(K) == 8)
+            asm volatile("ld.shared.u64 %0, [%1];" : "=l"(cut) : "r"(address) : "memory");
+        else
+            asm volatile("ld.shared.u32 %0, [%1];" : "=r"(cut) : "r"(address) : "memory");
+        return cut;
+    }
 
-    K root_, left_, right_;
+    // From node n to node 2n, or to 2n + 1 if its cut is less than the key.
+    __device__ static u32 step(u32 address, K cut, K key, u32 column) {
+        asm("{ .reg .pred less; .reg .u32 add; setp.ne.u32 less, %1, 0; selp.u32 add, %2, %3, less; mad.lo.u32 %0, "
+            "%0, 2, add; }"
+            : "+r"(address)
+            : "r"(u32(cut < key)), "r"(NODE_BYTES - column), "r"(-column));
+        return address;
+    }
 };
 
 } // namespace hipc::large

@@ -6,12 +6,21 @@
 
 namespace hipc::large {
 
+// On Hopper a kernel starts before the one ahead of it has quite ended, so each calls this first.
+__device__ inline void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+template <class T> __device__ T *shared_at(u32 offset) { return reinterpret_cast<T *>(dynamic_shared() + offset); }
+
 constexpr u32 CHUNK_TILES = 32;  // one block indexes a chunk, with a lane for each tile
 constexpr u32 GROUP_CHUNKS = 32; // counts are summed by chunk and by group, so no block adds up many
 
 // The items of one bucket inside one tile; never empty. A bucket's runs, end to end, give each item a place, and
 // the item at place p lies at p + offset.
-struct alignas(8) Run {
+struct Run {
     u32 begin, offset;
 };
 
@@ -19,6 +28,16 @@ struct alignas(8) Run {
 struct Span {
     u32 begin, count;
     u32 first_run, end_run; // there may be runs before end_run that begin past the span
+};
+
+struct Runs {
+    u32 *begins, *offsets;
+
+    // Past its last run, one that begins past every span.
+    __device__ Run get(const Span &span, u32 nth) const {
+        const u32 run = span.first_run + nth;
+        return run < span.end_run ? Run{begins[run], offsets[run]} : Run{~0u, 0};
+    }
 };
 
 // One level's buckets are the next level's segments.
@@ -29,21 +48,23 @@ template <class K> struct Bucket {
 
 struct alignas(16) Tile {
     Span span;
-    u32 segment, row, chunk;
-    u32 cut; // which of the level above's cuts ends its segment
+    u32 segment, row, chunk; // after the last level, a tile of equal keys has only segment * FAN + digit
+    bool all_equal;
 };
 
 // How a segment's keys find their buckets.
 template <class K> struct Rule {
-    enum Kind : u32 { EVEN, SEARCH, ALL_EQUAL };
+    enum Kind : u32 { EVEN, SEARCH, ALL_EQUAL, COUNTED };
 
-    K base, width; // EVEN: keys outside [base, base + width] go to the outer buckets
+    K base, width; // EVEN: keys outside [base, base + width] go to the outer buckets. COUNTED: none are
     u32 shift, scale;
     u32 fan;
     Kind kind;
 
     __device__ u32 even_digit(K key) const {
-        return __umulhi(u32(lesser(greater(key, base) - base, width) >> shift), scale);
+        const K above = key - base;
+        const u32 inside = above > width ? u32(width >> shift) : u32(above >> shift);
+        return __umulhi(key < base ? 0 : inside, scale);
     }
 };
 
@@ -52,7 +73,8 @@ using Tally = unsigned long long;
 
 template <class K> struct Level {
     bool first, last;
-    u32 fan;                                    // inner levels only: the last one's follows each segment's size
+    bool may_count;                             // see counted.cuh
+    u32 fan;                                    // at the last level a bound: there each segment's follows its size
     u32 segment_count, chunk_count, tile_count; // bounds; the entries that are not used stay zero
 
     Bucket<K> *segments;
@@ -60,6 +82,7 @@ template <class K> struct Level {
     Rule<K> *rules;                 // [segment]
     K *cuts;                        // [segment][digit]: the bucket's greatest key
     u8 *methods;                    // [segment][digit], last level: the finish that the sample suggests
+    u32 *tickets;                   // for the partition
     u32 *chunk_owners;              // [chunk]: its segment, plus one
     Tally *chunk_sums, *group_sums; // [chunk or group][digit]
 };
@@ -76,7 +99,7 @@ struct Counters {
 template <class K> struct Jobs {
     Counters *counters;
     Bucket<K> *lists[METHODS];
-    Tile *equal_tiles; // pieces of the buckets whose keys are all equal
+    Tile *equal_tiles; // pieces of the buckets whose keys are all equal, and of the counted segments
     u32 room, small_capacity, large_capacity;
 
     __device__ Bucket<K> *at(u32 method, bool large, u32 i) const {
@@ -98,9 +121,10 @@ template <class K> struct Jobs {
 template <class K> struct Sort {
     KeyCode<K> code;
     Count count;
+    bool has_copy_engine;
     u32 tile_size, aim; // aim: the size wanted of the last level's buckets
     u16 *digit_starts;  // [row][digit]: where the digit's run starts inside a tile
-    Run *runs;          // of the latest level
+    Runs runs;          // of the latest level
     Jobs<K> jobs;
 
     // A segment takes at most one row more than its whole tiles, and one chunk more than its whole chunks. So these
@@ -121,7 +145,7 @@ template <class K, class V> struct Output {
     V *values;
     bool widens;
 
-    __device__ void set_value(size_t i, V value) const {
+    __device__ void set_value(u32 i, V value) const {
         if (sizeof(V) == 4 && widens)
             reinterpret_cast<u64 *>(values)[i] = value;
         else

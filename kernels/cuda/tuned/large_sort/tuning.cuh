@@ -12,12 +12,19 @@ struct Tuning {
     u32 key_bytes, value_bytes;
     u32 tile_items;   // for each thread of a partition: two tiles fill a Hopper processor's shared memory
     u32 bucket_items; // for each thread of a finish: likewise two small buckets
-    i64 least_count;  // below this CUB is faster
+    i64 least_count;  // below this CUB is faster on some inputs
+    // Up to this the tables stay within 32 MB of 1.25 times CUB's, which is all the scratch that overwriting
+    // leaves.
+    i64 most_overwriting;
 };
 
 constexpr Tuning TUNINGS[] = {
-    {8, 0, 16, 12, 1 << 17}, {8, 4, 16, 11, 1 << 17}, {8, 8, 12, 9, 1 << 17},
-    {4, 0, 24, 12, 1 << 20}, {4, 4, 24, 12, 1 << 20}, {4, 8, 12, 11, 1 << 20},
+    {8, 0, 16, 12, 1 << 18, 3 << 26},  //
+    {8, 4, 16, 11, 1 << 18, 3 << 26},  //
+    {8, 8, 12, 9, 1 << 18, 5 << 24},   //
+    {4, 0, 24, 12, 10 << 20, 1 << 28}, //
+    {4, 4, 24, 12, 15 << 20, 1 << 28}, //
+    {4, 8, 12, 11, 15 << 20, 5 << 24},
 };
 
 constexpr const Tuning *find_tuning(u32 key_bytes, u32 value_bytes) {
@@ -33,17 +40,26 @@ constexpr u32 FAN = 256; // the most buckets that one level cuts a segment into
 constexpr u32 TILE_THREADS = 512;
 constexpr u32 MOST_THREADS = 1024;
 
+constexpr u32 PIVOTS = 256; // of a piecewise finish
+
 constexpr u32 MERGE_ITEMS = 13; // for each thread of a merge sort; odd, to spread over the banks
 
-// Samples for each bucket. An error in an inner level carries into all the buckets below it.
-constexpr u32 INNER_OVERSAMPLING = 52, LAST_OVERSAMPLING = 26;
+// Samples for each bucket, as far as one block can sort them.
+constexpr u32 OVERSAMPLING = 52;
 
 // Buckets aim at this fraction of what a block can finish, which leaves room for the sample's error. They may grow
 // by STRETCH_PERCENT before another level is worth its pass.
 constexpr u32 HEADROOM = 3, STRETCH_PERCENT = 35;
 constexpr u32 LEAST_INNER_FAN = 16;
 
-// A finish gives up on a bucket that would cost more than this many comparisons for each item.
-constexpr u32 LINEAR_PATIENCE = 20, PIECEWISE_PATIENCE = 200;
+constexpr u32 MOST_COUNTED_KEYS = 8192; // in the range of a segment that is only counted
+
+// A warp adds to a counter once for each stretch of equal lanes, if one of its rows has no more stretches than
+// this.
+constexpr u32 FEW_STRETCHES = 6;
+
+// In comparisons for each item of a bucket: from the first, a finish looks for bins that are in order already, and
+// past the others it gives up.
+constexpr u32 CHECKED_FROM = 20, LINEAR_PATIENCE = 32, PIECEWISE_PATIENCE = 200;
 
 } // namespace hipc::large
