@@ -2,6 +2,8 @@
 
 #include "one_pass.h"
 
+#include <stdio.h>
+
 enum { MOST_BINS = 70000, MOST_RESULTS = 200000 };
 
 static bool is_named(const entry_point_t *entry, const char *word) { return strstr(entry->name, word); }
@@ -259,10 +261,13 @@ hipc_status_t run_entry(const entry_case_t *c, hipc_plan plan, const hipc_call_t
 }
 
 void expect_entry_results(const entry_case_t *c) {
-    for (int i = 0; c->entry->arrays[i].name; i++)
-        if (c->entry->arrays[i].use & USE_OUT)
-            expect_items(c->arguments.arrays[i], c->wanted[i],
-                         array_length(c->entry, i, &c->options, &c->arguments), c->entry->arrays[i].name);
+    for (int i = 0; c->entry->arrays[i].name; i++) {
+        if (!(c->entry->arrays[i].use & USE_OUT)) continue;
+        char name[80];
+        snprintf(name, sizeof name, "%s's %s", c->entry->name, c->entry->arrays[i].name);
+        expect_items(c->arguments.arrays[i], c->wanted[i], array_length(c->entry, i, &c->options, &c->arguments),
+                     name);
+    }
 }
 
 void expect_entry_untouched(const entry_case_t *c) {

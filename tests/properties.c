@@ -28,4 +28,26 @@ static void large_calls_agree(void **state) {
     FOR_EACH_ENTRY_POINT(entry) check_random_call(entry, -1, target->most_items / 3);
 }
 
-SUITE(properties, cmocka_unit_test(small_calls_agree), cmocka_unit_test(large_calls_agree))
+// What a run leaves in a plan's memory must not reach the next run, of another count or through another call.
+static void a_plan_serves_call_after_call(void **state) {
+    (void)state;
+    const int64_t most = target->emulated ? 3000 : 200000;
+    FOR_EACH_ENTRY_POINT(entry) {
+        case_begin_plain("a plan that starts with %s", entry->name);
+        entry_case_t roomy = {.entry = entry, .options = plain_options(entry)};
+        roomy.options.max_items = roomy.options.max_segments = roomy.options.max_other = 2 * most;
+        hipc_plan plan = case_keep_plan(create_entry_plan(&roomy, case_new_plan(), target->context, 0));
+        for (int turn = 0; turn < 3; turn++) {
+            const bool sibling =
+                turn == 1 && entry > entry_points && entry[-1].kind == entry->kind && entry->kind != PLAN_histogram;
+            const entry_case_t c =
+                plain_entry_case(entry - sibling, turn ? 2 + up_to(most) : most - random_below(most / 2));
+            expect_ok(run_entry(&c, plan, NULL));
+            expect_entry_results(&c);
+        }
+        case_end();
+    }
+}
+
+SUITE(properties, cmocka_unit_test(a_plan_serves_call_after_call), cmocka_unit_test(small_calls_agree),
+      cmocka_unit_test(large_calls_agree))
