@@ -8,7 +8,8 @@
  * Memory.   Arrays, and counts that a call writes, are in memory that the context's device can reach. Structs, and
  *           whatever is marked "host", are read on the host before the call returns. A typed array needs its
  *           element's alignment; values that are only moved (`value_bytes`) need none. An output whose length
- *           depends on the data needs room only for what is written. An array of no items may be NULL.
+ *           depends on the data needs room only for what is written, but may not start inside another array.
+ *           An array whose count is 0 may be NULL.
  * Overlap.  No output may overlap another array of the call, unless the call says that it can work in place.
  * Order.    Floats order as in NumPy: -0 equals +0, and all NaNs are equal and greatest.
  * Equality. That of C: -0 equals +0, and a NaN equals nothing. A bool or a flag is true if it is not zero.
@@ -212,7 +213,8 @@ size_t hipc_plan_scratch_bytes(hipc_plan plan, int64_t count);
 /* A cudaStream_t or hipStream_t; NULL on the CPU. */
 void *hipc_plan_stream(hipc_plan plan);
 
-/* One line, for people, on the algorithm that the plan takes for this count. Returns what snprintf would. */
+/* One line, for people, on the algorithm that the plan takes for this count and ordinary arrays: that of its
+ * segmented call, if it has max_segments. Returns what snprintf would. */
 size_t hipc_plan_describe(hipc_plan plan, int64_t count, char *buffer, size_t capacity);
 
 /* As hipc_last_error(), but the plan's last failure on any thread: for runtimes whose tasks change threads. */
