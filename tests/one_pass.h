@@ -12,13 +12,15 @@
 // A strip, a warp's share, each size of tile, a group of tiles, and a stage of groups.
 static const int64_t boundaries[] = {1, 32, 1024, 2048, 4096, 5632, 8192, 11264, 22528, 45056, 262144, 4194304};
 
-enum { BOUNDARY_SIZES = 3 * COUNT_OF(boundaries) };
-
 // One less than, exactly, and one more than each boundary.
 static inline int64_t boundary_size(int i) { return boundaries[i / 3] + i % 3 - 1; }
 
-#define FOR_EACH_BOUNDARY_SIZE(turn)                                                                               \
-    for (int turn = 0; (turn) < BOUNDARY_SIZES && boundary_size(turn) <= target->most_items; (turn)++)
+// How many of them the target takes.
+static inline int boundary_sizes(void) {
+    int sizes = 0;
+    while (sizes < 3 * (int)COUNT_OF(boundaries) && boundary_size(sizes) <= target->most_items) sizes++;
+    return sizes;
+}
 
 // A few tiles of most shapes, and a different number for each turn.
 static inline int64_t some_tiles(int turn) { return (target->emulated ? 8300 : 47000) + turn * 37 % 1500; }

@@ -60,12 +60,13 @@ static void check_partition(int64_t n, partition_t p) {
 
 static void splits_at_every_size(void **state) {
     (void)state;
-    FOR_EACH_BOUNDARY_SIZE(turn) for (form_t form = 0; form < FORMS; form++) {
-        const int64_t n = boundary_size(turn);
-        if (n > 1000000 && (int)form != turn % FORMS) continue;
-        check_partition(n,
-                        (partition_t){form, .type = n > 1000000 ? HIPC_I64 : dtype_by_turn(turn * 5 + (int)form)});
-    }
+    for (int turn = 0; turn < boundary_sizes(); turn++)
+        for (form_t form = 0; form < FORMS; form++) {
+            const int64_t n = boundary_size(turn);
+            if (n > 1000000 && (int)form != turn % FORMS) continue;
+            check_partition(
+                n, (partition_t){form, .type = n > 1000000 ? HIPC_I64 : dtype_by_turn(turn * 5 + (int)form)});
+        }
     check_partition(many_tiles(), (partition_t){THREE_WAY, .type = HIPC_I8});
 }
 

@@ -42,11 +42,12 @@ static void reduces_at_every_size(void **state) {
     (void)state;
     static const operation_t operations[] = {
         {HIPC_I64, HIPC_I64, HIPC_OP_SUM}, {HIPC_F32, HIPC_F32, HIPC_OP_SUM}, {HIPC_U64, HIPC_U64, HIPC_OP_ARGMIN}};
-    FOR_EACH_BOUNDARY_SIZE(turn) for (int k = 0; k < 3; k++) {
-        const int64_t n = boundary_size(turn);
-        if (n > 1000000 ? turn % 3 == 2 && k != 1 : n < 10000 || turn % 3 == k)
-            check_reduction(n, operations[k], dtype_by_turn(turn + k));
-    }
+    for (int turn = 0; turn < boundary_sizes(); turn++)
+        for (int k = 0; k < 3; k++) {
+            const int64_t n = boundary_size(turn);
+            if (n > 1000000 ? turn % 3 == 2 && k != 1 : n < 10000 || turn % 3 == k)
+                check_reduction(n, operations[k], dtype_by_turn(turn + k));
+        }
     check_reduction(many_tiles(), operations[1], HIPC_I32);
 }
 

@@ -34,11 +34,12 @@ static void check_runs(int64_t n, hipc_dtype_t type, hipc_dtype_t index_type, bo
 
 static void finds_runs_at_every_size(void **state) {
     (void)state;
-    FOR_EACH_BOUNDARY_SIZE(turn) for (int non_trivial = 0; non_trivial < 2; non_trivial++) {
-        const int64_t n = boundary_size(turn);
-        if (n > 1000000 && turn % 3 != 2) continue;
-        check_runs(n, n > 1000000 ? HIPC_I64 : dtype_by_turn(turn * 5), index_by_turn(turn), non_trivial);
-    }
+    for (int turn = 0; turn < boundary_sizes(); turn++)
+        for (int non_trivial = 0; non_trivial < 2; non_trivial++) {
+            const int64_t n = boundary_size(turn);
+            if (n > 1000000 && turn % 3 != 2) continue;
+            check_runs(n, n > 1000000 ? HIPC_I64 : dtype_by_turn(turn * 5), index_by_turn(turn), non_trivial);
+        }
     check_runs(many_tiles(), HIPC_I16, HIPC_I32, false);
 }
 
@@ -113,7 +114,7 @@ static void check_decode(int64_t n, hipc_dtype_t type, hipc_dtype_t index_type, 
 
 static void decodes_at_every_size(void **state) {
     (void)state;
-    FOR_EACH_BOUNDARY_SIZE(turn) {
+    for (int turn = 0; turn < boundary_sizes(); turn++) {
         if (boundary_size(turn) < (target->emulated ? 12000 : 1000000))
             check_decode(boundary_size(turn), dtype_by_turn(turn), index_by_turn(turn), turn % LENGTH_SHAPES);
     }

@@ -53,7 +53,7 @@ static void scans_at_every_size(void **state) {
     static const operation_t sums[] = {{HIPC_U8, HIPC_U64, HIPC_OP_SUM},  {HIPC_I8, HIPC_I8, HIPC_OP_SUM},
                                        {HIPC_U16, HIPC_U16, HIPC_OP_SUM}, {HIPC_I32, HIPC_I32, HIPC_OP_SUM},
                                        {HIPC_F64, HIPC_F64, HIPC_OP_SUM}, {HIPC_I16, HIPC_I32, HIPC_OP_SUM}};
-    FOR_EACH_BOUNDARY_SIZE(turn) {
+    for (int turn = 0; turn < boundary_sizes(); turn++) {
         const int64_t n = boundary_size(turn);
         for (int k = 0; k < (n > 100000 ? 1 : (int)COUNT_OF(sums)); k++)
             check_scan(n, (scan_t){sums[k], HIPC_NONE, (turn + k) % 2, turn % 4 == 1});
@@ -61,7 +61,11 @@ static void scans_at_every_size(void **state) {
             check_scan(n, (scan_t){sums[n > 100000 ? 0 : turn % 6], dtype_by_turn(turn), turn % 2, turn % 5 == 1});
     }
     check_scan(many_tiles(), (scan_t){sums[3], HIPC_NONE, true, true});
-    check_scan(many_tiles(), (scan_t){sums[3], HIPC_U8, true, true});
+
+    // Past 2^20 items, a GPU marks the keys in a launch of their own.
+    static const hipc_dtype_t key_types[] = {HIPC_I32, HIPC_BOOL, HIPC_F16, HIPC_F32, HIPC_F64};
+    for (int k = 0; k < (int)COUNT_OF(key_types); k++)
+        check_scan((1 << 20) + k, (scan_t){sums[k], key_types[k], k % 2, k % 3});
 }
 
 static void scans_with_every_operation(void **state) {

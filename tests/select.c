@@ -57,12 +57,13 @@ static void check_selection(int64_t n, selection_t s) {
 
 static void keeps_items_at_every_size(void **state) {
     (void)state;
-    FOR_EACH_BOUNDARY_SIZE(turn) for (form_t form = 0; form < FORMS; form++) {
-        const int64_t n = boundary_size(turn);
-        if (n > 1000000 && (int)form != turn % FORMS) continue;
-        const hipc_dtype_t type = n > 1000000 ? HIPC_U64 : dtype_by_turn(turn * 5 + (int)form);
-        check_selection(n, (selection_t){form, type, .in_place = (turn + form) % 4 == 0});
-    }
+    for (int turn = 0; turn < boundary_sizes(); turn++)
+        for (form_t form = 0; form < FORMS; form++) {
+            const int64_t n = boundary_size(turn);
+            if (n > 1000000 && (int)form != turn % FORMS) continue;
+            const hipc_dtype_t type = n > 1000000 ? HIPC_U64 : dtype_by_turn(turn * 5 + (int)form);
+            check_selection(n, (selection_t){form, type, .in_place = (turn + form) % 4 == 0});
+        }
     check_selection(many_tiles(), (selection_t){FLAGGED, HIPC_U8, .in_place = true});
 }
 

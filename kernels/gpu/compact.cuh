@@ -5,6 +5,9 @@
 
 namespace hipc {
 
+// With fewer marks to a strip than this, each thread gathers its own.
+constexpr u32 SPARSE_MARKS = 2;
+
 // The warp writes get(i) to to[i] for each i below `count`, each store within one aligned stretch of WARP items.
 template <class T, class Get> __device__ void write_packed(T *to, u32 count, Get get) {
     constexpr u32 BATCH = 4;
@@ -44,7 +47,7 @@ struct Places {
 // are more PARTS than marks, the unmarked items come last; otherwise they are dropped.
 //
 // Many items are packed at the front of the room. Few stay where they are, and their places are listed in the gaps
-// between the strips. Call list_if_few() and pack_if_many(), then write_items(), then places().
+// between the strips. Call list_if_few(), then pack_if_many() or start_gather(), then write_items(), then places().
 template <class Shape, u32 N = 1, u32 PARTS = N> class Compaction {
 public:
     __device__ Compaction(char *room, Marks<N> marks) : room_(room), marks_(marks) {
@@ -82,9 +85,19 @@ public:
             for (u32 b = 0; b < BATCH; b++) quads[b] = Quad<T>::read(strips.template in_row<4>(row + b));
             sync_warp();
 #pragma unroll
-            for (u32 b = 0; b < BATCH; b++) place_row(row + b, quads[b], reinterpret_cast<T *>(room_));
+            for (u32 b = 0; b < BATCH; b++) place_row<T>(row + b, [&](T *to, u32 i) { *to = quads[b].items[i]; });
         }
         sync_warp();
+    }
+
+    // In place of loading and packing them: reads the marked items straight from memory. await_loads() ends it.
+    template <class T> __device__ void start_gather(const T *items, Share share, Strips<T, Shape> strips) const {
+        if (total_[0] < SPARSE_MARKS * WARP) return strips.start_sparse_load(items, share, marks_.of[0]);
+        if (few()) return strips.start_load(items, share);
+        const T *quad = items + share.first + 4 * lane_id();
+#pragma unroll
+        for (u32 row = 0; row < ROWS; row++)
+            place_row<T>(row, [=](T *to, u32 i) { start_copy(to, quad + (4 * row * WARP + i)); });
     }
 
     // Writes `size` of the items in order, from the one at `first`.
@@ -103,8 +116,7 @@ public:
 #pragma unroll 4
         for (u32 row = 0; row < ROWS; row++) {
             const u32 at = 4 * (row * WARP + lane_id());
-            place_row(row, Quad<u16>{{u16(at), u16(at + 1), u16(at + 2), u16(at + 3)}},
-                      reinterpret_cast<u16 *>(room_));
+            place_row<u16>(row, [=](u16 *to, u32 i) { *to = u16(at + i); });
         }
         sync_warp();
         return {room_, 0};
@@ -119,7 +131,9 @@ private:
     __device__ bool few() const { return PARTS == 1 && total_[0] <= WARP * Places::PER_VECTOR; }
     __device__ Places listed() const { return {room_ + STRIP_BYTES, STRIP_BYTES}; }
 
-    template <class T> __device__ void place_row(u32 row, Quad<T> quad, T *packed) const {
+    // Calls put(where it goes, i) for each item i of the lane's four that is kept.
+    template <class T, class Put> __device__ void place_row(u32 row, Put put) const {
+        T *const packed = reinterpret_cast<T *>(room_);
         const u32 owner = row * (WARP / ROWS) + lane_id() / ROWS, shift = lane_id() % ROWS * 4;
         u32 marks[N];
         T *to[N], *rest = packed + start(N) + 4 * (row * WARP + lane_id());
@@ -133,10 +147,9 @@ private:
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
             if constexpr (PARTS == 1) {
-                if (marks[0] >> i & 1) *to[0]++ = quad.items[i];
+                if (marks[0] >> i & 1) put(to[0]++, i);
             } else {
-                T *place = marks[0] >> i & 1 ? to[0]++ : N > 1 && marks[N - 1] >> i & 1 ? to[N - 1]++ : rest++;
-                *place = quad.items[i];
+                put(marks[0] >> i & 1 ? to[0]++ : N > 1 && marks[N - 1] >> i & 1 ? to[N - 1]++ : rest++, i);
             }
         }
     }

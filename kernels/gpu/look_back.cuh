@@ -103,8 +103,7 @@ __device__ inline u64 sum_counts(u64 count) {
     return (u64(warp_sum(u32(count >> 24))) << 24) + warp_sum(u32(count) & 0xffffff);
 }
 
-// Whether Op::restarts(total) may say that nothing before a total counts. A tile then waits for no post before
-// that.
+// Whether Op::restarts(total) may say that nothing before a total counts. No tile then waits for what does not.
 template <class Op> constexpr bool CAN_RESTART = false;
 
 // Sums over the warps of a grid, in order. `Op` gets the earlier operand first. BYTES is as in Post.
@@ -134,21 +133,16 @@ public:
         if (!last()) publish(total);
     }
 
-    // The total of all earlier warps. `meanwhile` is work that would hold up the reading of posts if it came first.
-    template <class Work> __device__ T wait(Work meanwhile) const {
+    // The total of all earlier warps.
+    __device__ T wait() const {
         const T in_tile = first_warps(warp_id());
         read_posts();
-        meanwhile();
         __syncthreads();
         if (warp_id() == 0) {
             if ((tile_ + 1) % STAGE == 0 && !last()) post_to_next_group(through_tile());
             if (launch_ == LAST_LAUNCH) retire();
         }
         return op_(earlier_tiles(), in_tile);
-    }
-
-    __device__ T wait() const {
-        return wait([] {});
     }
 
     // After wait(): the total of this tile and all earlier ones.
@@ -212,11 +206,12 @@ private:
         }
     }
 
+    // With restarts, the stage's posts are seldom needed.
     __device__ void read_posts() const {
         if constexpr (CAN_RESTART<Op>) {
             if (warp_id() != 0) return;
-            const T in_group = sum_posts(false),
-                    before_group = Op::restarts(in_group) ? identity_ : sum_posts(true);
+            const T in_group = sum_posts(false);
+            const T before_group = Op::restarts(in_group) ? identity_ : sum_posts(true);
             if (lane_id() == 0) shared().earlier[0] = in_group, shared().earlier[1] = before_group;
         } else if (warp_id() < 2) {
             const T earlier = tile_ ? sum_posts(warp_id() == 1) : identity_;

@@ -184,27 +184,4 @@ template <u32 N> __device__ void save_marks(Marks<N> *saved, Share share, Marks<
     if (strip_exists(share)) saved[u64(strip_start(share)) / MARKED_STRIP] = marks;
 }
 
-namespace {
-
-template <class K>
-__global__ void __launch_bounds__(MarkedShape<K>::THREADS)
-    save_heads_kernel(const K *keys, HeadMarker<K> marker, Marks<1> *saved, Count count) {
-    using Shape = MarkedShape<K>;
-    const Share share = warp_share<Shape>(blockIdx.x, count.get());
-    const Strips<K, Shape> strips(warp_room<Shape>());
-    strips.start_load(keys, share);
-    save_marks(saved, share, marker(share, keys, strips));
-}
-
-// After this step, nothing depends on the keys' type. A template, so that only its callers hold its kernels.
-template <class Heads> void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Heads *saved) {
-    with_width(dtype_bytes(key_type), [&](auto key) {
-        using K = decltype(key);
-        using Shape = MarkedShape<K>;
-        queue.kernel(save_heads_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                     static_cast<const K *>(keys), HeadMarker<K>(key_type), saved, queue.count());
-    });
-}
-
-} // namespace
 } // namespace hipc

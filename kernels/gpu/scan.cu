@@ -1,4 +1,4 @@
-// Scan. The whole form is one pass. By key, a first launch marks the runs' heads, and the scan goes by those marks.
+// Scan. By key it goes by the marks of the runs' heads, which for many items come from a launch of their own.
 #include "marks.cuh"
 #include "scan_strips.cuh"
 
@@ -8,10 +8,69 @@ extern const primitive_t segmented_scan;
 
 namespace {
 
+// ---- Tuning ----
+
+constexpr i64 MOST_KEYS_IN_ONE_LAUNCH = 1 << 20;
+
+// ---- Heads ----
+
+template <class K>
+__global__ void __launch_bounds__(MarkedShape<K>::THREADS)
+    save_heads_kernel(const K *keys, HeadMarker<K> marker, Marks<1> *saved, Count count) {
+    using Shape = MarkedShape<K>;
+    const Share share = warp_share<Shape>(blockIdx.x, count.get());
+    const Strips<K, Shape> strips(warp_room<Shape>());
+    strips.start_load(keys, share);
+    save_marks(saved, share, marker(share, keys, strips));
+}
+
+// After this step, nothing depends on the keys' type.
+void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Marks<1> *saved) {
+    with_width(dtype_bytes(key_type), [&](auto key) {
+        using K = decltype(key);
+        using Shape = MarkedShape<K>;
+        queue.kernel(save_heads_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                     static_cast<const K *>(keys), HeadMarker<K>(key_type), saved, queue.count());
+    });
+}
+
+// The heads of keys whose width is known only at run time, straight from memory. It is much slower than HeadMarker,
+// but small enough to go into the kernel of every operator.
+struct AnyHeadMarker {
+    const void *keys;
+    i32 key_bytes;
+    KeyOrder<u64> order;
+
+    AnyHeadMarker(hipc_dtype_t type, const void *given)
+        : keys(given), key_bytes(dtype_bytes(type)), order(key_order(type, false)) {}
+
+    __device__ Marks<1> operator()(Share share) const {
+        if (share.count == 0) return {};
+        u32 heads = 0;
+#pragma unroll 8
+        for (u32 row = 0; row < MARKED_STRIP; row++) {
+            const i64 at = share.first + lesser(row * WARP + lane_id(), share.count - 1);
+            const LaneMask differ = ballot(!order.equal(key(at - (at > 0)), key(at)));
+            if (lane_id() * MARKED_STRIP / WARP == row) heads = u32(differ >> lane_id() * MARKED_STRIP % WARP);
+        }
+        return {{(heads | (strip_start(share) == 0)) & existing_bits(share)}};
+    }
+
+    __device__ u64 key(i64 i) const {
+        if (key_bytes == 8) return static_cast<const u64 *>(keys)[i];
+        if (key_bytes == 4) return static_cast<const u32 *>(keys)[i];
+        if (key_bytes == 2) return static_cast<const u16 *>(keys)[i];
+        return lesser<u64>(static_cast<const u8 *>(keys)[i], order.ceiling);
+    }
+};
+
+// ---- By key ----
+
+// With no `saved_heads` it marks the keys itself.
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, Op op, bool exclusive, Count items,
-                       Board board) {
+    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, AnyHeadMarker marker, Op op,
+                       bool exclusive, Count items, Board board) {
     const i64 count = items.get();
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
@@ -21,7 +80,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Strips<Out, Shape> outputs(warp_room<Shape>());
 
     inputs.start_load(in, share);
-    const u32 heads = saved_marks(saved_heads, share).of[0];
+    const u32 heads = (saved_heads ? saved_marks(saved_heads, share) : marker(share)).of[0];
     await_loads();
     const RunScan<Op> runs(op, fold_strip(op, inputs, heads), heads);
     look_back.post({runs.last_run(), runs.has_head()});
@@ -30,12 +89,19 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     outputs.store(out, share);
 }
 
-template <class Op, class Out>
-void queue_scan_by_key(Queue &queue, const void *in, Out *out, const Marks<1> *heads, const Op &op, bool exclusive,
-                       Board board) {
-    using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
-    queue.kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                 static_cast<const typename Op::In *>(in), out, heads, op, exclusive, queue.count(), board);
+void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const scan_job_t &job,
+                       Marks<1> *room_for_heads, Board board) {
+    Marks<1> *const heads = queue.count().bound > MOST_KEYS_IN_ONE_LAUNCH ? room_for_heads : nullptr;
+    if (heads) save_heads(queue, params.key_type, job.keys, heads);
+    with_scan_operator(operation_of(params, job.initial), [&](auto op, auto out) {
+        using Op = decltype(op);
+        using Out = decltype(out);
+        using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
+        queue.kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads,
+                     AnyHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
+                     queue.count(), board);
+    });
 }
 
 // ---- The primitive ----
@@ -100,11 +166,7 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_ad
     const Board board = open_board(queue, *launch, board_state_bytes(spec), scratch.board);
 
     if (job.form == FORM_BY_KEY) {
-        save_heads(queue, params.key_type, job.keys, scratch.heads);
-        with_scan_operator(what, [&](auto op, auto out) {
-            queue_scan_by_key(queue, job.in, static_cast<decltype(out) *>(job.out), scratch.heads, op, exclusive,
-                              board);
-        });
+        queue_scan_by_key(queue, params, job, scratch.heads, board);
     } else if (sums_bytes(what)) {
         queue_scan(queue, job.in, static_cast<u8 *>(job.out), ByteSum{{}, u32(job.initial.bits)}, exclusive, board);
     } else {

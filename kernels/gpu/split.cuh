@@ -12,9 +12,6 @@ namespace hipc {
 
 // ---- Tuning ----
 
-// With fewer marks to a strip than this, a selection by flags reads only the items that it keeps.
-constexpr u32 SPARSE_MARKS = 2;
-
 // A partition holds its strips in registers while it packs them.
 template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 4;
 
@@ -27,10 +24,10 @@ template <u32 PARTS> constexpr u32 MARKS_FOR = PARTS > 1 ? PARTS - 1 : 1;
 template <u32 PARTS> struct Split {
     const void *in;
     void *out[PARTS], *positions[PARTS];
-    Marks<MARKS_FOR<PARTS>> *saved;
-    u64 *marks_before; // each share
-    i64 *sizes;        // of the marked parts
-    u32 units;         // of the kernel's type in one item
+    Marks<MARKS_FOR<PARTS>> *saved; // gets the marks
+    u64 *marks_before;              // gets the first part's size before each warp's share
+    i64 *sizes;                     // of the marked parts
+    u32 units;                      // of the kernel's type in one item
     bool wide_positions;
 };
 
@@ -46,7 +43,15 @@ template <u32 N> struct Sizes {
 
 template <u32 N> __device__ Sizes<N> sum_lanes(Sizes<N> sizes, const Plus &) {
 #pragma unroll
-    for (u64 &size : sizes.of) size = sum_counts(size);
+    for (u32 n = 0; n < N; n++) sizes.of[n] = sum_counts(sizes.of[n]);
+    return sizes;
+}
+
+template <class Shape, u32 N, u32 PARTS>
+__device__ Sizes<N> sizes_of(const Compaction<Shape, N, PARTS> &compaction) {
+    Sizes<N> sizes;
+#pragma unroll
+    for (u32 n = 0; n < N; n++) sizes.of[n] = compaction.total(n);
     return sizes;
 }
 
@@ -84,48 +89,42 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     split_kernel(Split<PARTS> split, Marker marker, Count items, Board board) {
     using Shape = MarkedShape<T>;
     constexpr u32 N = MARKS_FOR<PARTS>;
-    constexpr bool MARKS_FIRST = !Marker::READS_ITEMS && PARTS == 1 && sizeof(T) >= 4;
+    // With marks that come first, a selection reads only what it keeps. Narrower items have no asynchronous copy.
+    constexpr bool GATHERS = !Marker::READS_ITEMS && PARTS == 1 && sizeof(T) >= 4;
     const T *const in = static_cast<const T *>(split.in);
 
     // The count may be overwritten by the size. But by then every ticket is drawn, and the size is no greater.
     const i64 count = items.get() * split.units;
     if (blockIdx.x >= Shape::tiles(count)) return;
     if constexpr (!Marker::READS_ITEMS) marker.template prefetch<Shape>(count);
-    if (!MARKS_FIRST && in) prefetch_ahead<Shape>(in, count);
+    if (!GATHERS && in) prefetch_ahead<Shape>(in, count);
     const LookBack<Sizes<N>, Plus, Shape::THREADS, ONLY_COUNTS> look_back(board, u32(Shape::tiles(count)));
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<T, Shape> strips(warp_room<Shape>());
 
-    // Mark the items, and read them.
-    if (!MARKS_FIRST && in) strips.start_load(in, share);
+    // Mark the items.
+    if (!GATHERS && in) strips.start_load(in, share);
     Marks<N> marks;
     if constexpr (Marker::READS_ITEMS)
         marks = marker(share, in, strips);
     else
         marks = marker(share, count);
     Compaction<Shape, N, PARTS> compaction(warp_room<Shape>(), marks);
-    if (MARKS_FIRST && in) {
-        if (compaction.total() < SPARSE_MARKS * WARP)
-            strips.start_sparse_load(in, share, marks.of[0]);
-        else
-            strips.start_load(in, share);
-    }
 
-    // Unless they are in the way, the items need not have come before the sizes are posted.
-    Sizes<N> sizes;
-#pragma unroll
-    for (u32 n = 0; n < N; n++) sizes.of[n] = compaction.total(n);
-    if (split.out[0] == split.in) await_loads();
-    look_back.post(sizes);
+    // Post the sizes, and put the items in order. In place, the items must have come before the post.
+    const bool in_place = in && split.out[0] == in;
+    if (!in_place) look_back.post(sizes_of(compaction));
     if (split.saved) save_marks(split.saved, share, marks);
     compaction.list_if_few();
+    if constexpr (GATHERS)
+        if (in) compaction.start_gather(in, share, strips);
+    if (!GATHERS || in_place) await_loads();
+    if (in_place) look_back.post(sizes_of(compaction));
+    if (!GATHERS && in) compaction.pack_if_many(strips);
 
-    const auto pack = [&] {
-        await_loads();
-        if (in) compaction.pack_if_many(strips);
-    };
-    if (!MARKS_FIRST) pack();
-    const Sizes<N> before = MARKS_FIRST ? look_back.wait(pack) : look_back.wait();
+    // Learn where they go, and write them.
+    const Sizes<N> before = look_back.wait();
+    await_loads();
     if (split.marks_before && lane_id() == 0 && share.count) split.marks_before[share_index(share)] = before.of[0];
     write_parts(split, compaction, strips, share, before);
     if (split.sizes && look_back.closes())
