@@ -6,11 +6,15 @@
 namespace hipc {
 namespace {
 
+// A second wave would cost more, in its blocks' searches, than its balance gains.
+constexpr u32 GRID_WAVES = 1;
+
+// The Source of segment_fold.cuh for an array of items.
 template <class Op> struct ItemSource {
     using In = typename Op::In;
     using Acc = typename Op::Acc;
     static constexpr u32 PER_PACK = PACK_ITEMS<In>, UNIT = lesser<u32>(32, 64 / sizeof(In));
-    static constexpr u32 LONG = lesser<u32>(1024, 4096 / sizeof(In)), END_COST = 5 * UNIT / 2, WAVES = 1;
+    static constexpr u32 LONG = lesser<u32>(1024, 4096 / sizeof(In)), END_COST = 5 * UNIT / 2, WAVES = GRID_WAVES;
     static constexpr u32 PREFETCH_BYTES = 4096;
 
     Op op;
@@ -66,7 +70,7 @@ struct Scratch {
     RulerScratch ruler;
 
     Scratch(scratch_t &scratch, const spec_t &spec)
-        : fold(scratch), ruler(scratch, spec.params.reduce.max_segments) {}
+        : fold(scratch, GRID_WAVES), ruler(scratch, spec.params.reduce.max_segments) {}
 };
 
 size_t scratch_bytes(const spec_t *spec, i64) {

@@ -138,6 +138,23 @@ __device__ void join_edges(const Source &source, const SegmentReader &reader, Ed
     sync_warp();
 }
 
+// Each thread of the last block joins the edges of WAVES consecutive blocks.
+template <class Source, class Acc = typename Source::Acc>
+__device__ Edges<Acc> join_blocks(const Source &source, const SegmentReader &reader, const Edges<Acc> *of_block) {
+    Edges<Acc> joined = {-1, source.op.identity, source.op.identity};
+#pragma unroll
+    for (u32 k = 0, block = threadIdx.x * Source::WAVES; k < Source::WAVES && block < gridDim.x; k++, block++) {
+        const Edges<Acc> next = of_block[block];
+        const Acc head = source.op(joined.tail, next.head);
+        joined.tail = next.first < 0 ? source.op(joined.tail, next.tail) : next.tail;
+        if (joined.first < 0)
+            joined.first = next.first, joined.head = head;
+        else if (next.first >= 0)
+            source.finish(next.first, head, reader.span(next.first).begin);
+    }
+    return joined;
+}
+
 template <class Source>
 __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     fold_segments(const Source source, const Shares shares, Edges<typename Source::Acc> *block_edges,
@@ -173,7 +190,7 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     if (gridDim.x > 1) {
         if (threadIdx.x == 0) block_edges[blockIdx.x] = edges[0];
         if (!arrives_last(arrivals)) return;
-        join_edges(source, reader, threadIdx.x < gridDim.x ? block_edges[threadIdx.x] : nothing, own);
+        join_edges(source, reader, join_blocks(source, reader, block_edges), own);
         join_warps();
     }
     if (threadIdx.x == 0) source.finish(edges[0].first, edges[0].head, reader.span(edges[0].first).begin);
@@ -186,8 +203,8 @@ struct FoldScratch {
     void *block_edges;
     u32 *arrivals;
 
-    explicit FoldScratch(scratch_t &scratch)
-        : block_edges(scratch_take(&scratch, MOST_SHARE_BLOCKS, MOST_EDGES_BYTES)),
+    FoldScratch(scratch_t &scratch, u32 waves)
+        : block_edges(scratch_take(&scratch, SHARE_THREADS * waves, MOST_EDGES_BYTES)),
           arrivals(take<u32>(scratch, 1)) {}
 };
 

@@ -11,8 +11,7 @@
 
 namespace hipc {
 
-// The blocks are so few that the last one has a thread for each.
-constexpr u32 SHARE_THREADS = 512, SHARE_BLOCKS_PER_PROCESSOR = 2, MOST_SHARE_BLOCKS = SHARE_THREADS;
+constexpr u32 SHARE_THREADS = 512, SHARE_BLOCKS_PER_PROCESSOR = 2;
 constexpr u32 MOST_SHARE_WARPS = SHARE_THREADS / 32;
 
 // Says how many items lie before each segment, up to a constant. It need not be right, only repeatable.
@@ -147,10 +146,11 @@ __device__ void for_each_piece(const SegmentReader &reader, const Cut &from, con
 
 // ---- The host's part ----
 
-// Blocks for a merged list of this many places, if a thread should have `places_per_thread` or more.
+// Blocks for a merged list of this many places, if a thread should have `places_per_thread` or more. A wave has no
+// more blocks than a block has threads.
 inline i64 share_blocks(const Queue &queue, double places, u32 places_per_thread, u32 waves) {
-    const i64 wanted = i64(lesser<double>(places / (SHARE_THREADS * places_per_thread) + 1, MOST_SHARE_BLOCKS));
-    return queue.striding_blocks(wanted, 1, SHARE_BLOCKS_PER_PROCESSOR * waves);
+    const double wanted = lesser<double>(places / (SHARE_THREADS * places_per_thread) + 1, SHARE_THREADS * waves);
+    return queue.striding_blocks(i64(wanted), 1, SHARE_BLOCKS_PER_PROCESSOR * waves);
 }
 
 inline Shares csr_shares(const SegmentList &list) {

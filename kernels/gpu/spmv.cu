@@ -5,6 +5,9 @@
 namespace hipc {
 namespace {
 
+// How long a share takes depends on its columns. With several waves, the faster processors take more shares.
+constexpr u32 GRID_WAVES = 4;
+
 template <class Real> struct Add {
     static constexpr Real identity = 0;
     __device__ Real operator()(Real a, Real b) const { return a + b; }
@@ -19,19 +22,28 @@ template <u32 N, class T> __device__ void load_pack(T *to, const T *from) {
     }
 }
 
+// The Source of segment_fold.cuh for the products. Index is unsigned.
 template <class Real, class Index> struct ProductSource {
     using Acc = Real;
-    static constexpr u32 PER_PACK = 4, UNIT = 8, LONG = 1024, END_COST = 1, WAVES = 2;
+    static constexpr u32 PER_PACK = 4, UNIT = 8, LONG = 1024, END_COST = 3, WAVES = GRID_WAVES;
 
     Add<Real> op;
     const Index *column_indices;
     const Real *values, *x;
     Real *y;
     Real alpha, beta;
-    Index origin,
-        columns; // the second is unsigned and at most 2^31, or 2^63, so it also rules negative indices out
+    Index origin;
+    Index columns; // capped, so that no negative index is below it
     u32 pack_skew;
     bool packed; // the indices and the values start their packs at the same entries
+
+    ProductSource(const spmv_job_t &job, u32 origin)
+        : column_indices(static_cast<const Index *>(job.column_indices)),
+          values(static_cast<const Real *>(job.values)), x(static_cast<const Real *>(job.x)),
+          y(static_cast<Real *>(job.y)), alpha(Real(job.alpha)), beta(Real(job.beta)), origin(origin),
+          columns(Index(lesser<u64>(job.columns, ~Index(0) / 2 + 1 - origin))),
+          pack_skew(reinterpret_cast<uintptr_t>(column_indices) / sizeof(Index) % PER_PACK),
+          packed((reinterpret_cast<uintptr_t>(values) - pack_skew * sizeof(Real)) % 16 == 0) {}
 
     struct Entries {
         Index columns[UNIT];
@@ -105,7 +117,7 @@ template <class Real, class Index> struct ProductSource {
 
 size_t scratch_bytes(const spec_t *, i64) {
     scratch_t sizes = scratch_at(nullptr);
-    FoldScratch{sizes};
+    FoldScratch(sizes, GRID_WAVES);
     return sizes.used;
 }
 
@@ -115,26 +127,13 @@ const char *describe(const spec_t *, i64) { return "rows and entries in equal sh
 
 template <class Real, class Index>
 hipc_status_t multiply(const spec_t &spec, const launch_t &launch, const spmv_job_t &job) {
-    const Index origin = spec.params.spmv.flags & HIPC_SPMV_ONE_BASED ? 1 : 0;
-    const Index columns = Index(lesser<u64>(job.columns, ~Index(0) / 2 + 1 - origin));
-    const u32 skew = reinterpret_cast<uintptr_t>(job.column_indices) / sizeof(Index) % 4;
-    const bool packed = (reinterpret_cast<uintptr_t>(job.values) - skew * sizeof(Real)) % 16 == 0;
-    const ProductSource<Real, Index> source = {{},
-                                               static_cast<const Index *>(job.column_indices),
-                                               static_cast<const Real *>(job.values),
-                                               static_cast<const Real *>(job.x),
-                                               static_cast<Real *>(job.y),
-                                               Real(job.alpha),
-                                               Real(job.beta),
-                                               origin,
-                                               columns,
-                                               skew,
-                                               packed};
+    const u32 origin = spec.params.spmv.flags & HIPC_SPMV_ONE_BASED ? 1 : 0;
+    const ProductSource<Real, Index> source(job, origin);
     const Index *const offsets = static_cast<const Index *>(job.row_offsets);
     const segments_t rows = {job.rows, 0, 0, offsets, offsets + 1, sizeof(Index) == 8};
     Queue queue(spec, launch);
     scratch_t memory = scratch_at(launch.scratch);
-    queue_fold(queue, launch, FoldScratch(memory), source, csr_shares({rows, queue.count(), u32(origin)}),
+    queue_fold(queue, launch, FoldScratch(memory, GRID_WAVES), source, csr_shares({rows, queue.count(), origin}),
                double(launch.count));
     return queue.status();
 }
