@@ -121,16 +121,15 @@ hipc_status_t plan_create(hipc_plan *out, hipc_context_t context, const void *pa
 }
 
 // Only the context's own stream can guard the memory with an event. A borrowed stream may be gone by now, so work
-// that may be on one is waited for through the device.
+// that may be on one is waited for through the device. A plan's own stream is always waited for: afterwards the
+// caller has no way to.
 static void release_device_resources(hipc_plan plan) {
     hipc_context_t context = plan->context;
     const bool owns_stream = plan->flags & HIPC_PLAN_OWN_STREAM;
     const bool borrowed = plan->ran_on_lent_stream || (!owns_stream && context_borrows_stream(context));
+    if (owns_stream && plan->stream) context->backend->stream_wait(plan->stream, thread_error());
     if (plan->memory) {
-        if (borrowed)
-            context->backend->device_wait();
-        else if (owns_stream)
-            context->backend->stream_wait(plan->stream, thread_error());
+        if (borrowed) context->backend->device_wait();
         memory_give_back(context, plan->memory, plan->stream, !borrowed && !owns_stream);
     }
     if (owns_stream && plan->stream) context->backend->stream_destroy(plan->stream);
