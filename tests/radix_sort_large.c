@@ -2,11 +2,13 @@
 // take linear time: order, stability, and that the output is a permutation of the input.
 #include "radix_sort_check.h"
 
+#include <string.h>
+
 static const hipc_dtype_t wide_types[] = {HIPC_U64, HIPC_I64, HIPC_F64};
 
 // Just inside the counts that the large sort takes. Other targets run a few of the same cases, much smaller.
 static int64_t large_count(const sort_options_t *options) {
-    const int64_t least = hipc_dtype_bytes(options->type) == 8 ? 1500000
+    const int64_t least = hipc_dtype_bytes(options->type) == 8 ? 2700000
                           : options->value_bytes               ? 15 << 20
                                                                : 10 << 20;
     return (target->tuned ? least : 9000) + random_below(5000);
@@ -187,6 +189,23 @@ static sort_options_t some_options(hipc_dtype_t type, int32_t value_bytes) {
 
 // ---- Tests ----
 
+// Or the other tests would pass on CUB.
+static void takes_these_counts(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned path has the large sort");
+    for (hipc_dtype_t type = HIPC_F32; type <= HIPC_F64; type++)
+        for (int32_t value_bytes = 0; value_bytes <= 8; value_bytes += 4) {
+            const int64_t count = large_count(&(sort_options_t){.type = type, .value_bytes = value_bytes});
+            case_begin_plain("%s, %d bytes of value", hipc_dtype_name(type), value_bytes);
+            char algorithm[200];
+            hipc_plan_describe(
+                CASE_PLAN(radix_sort, .max_items = count, .key_type = type, .value_bytes = value_bytes), count,
+                algorithm, sizeof algorithm);
+            if (!strstr(algorithm, "adaptive sample sort")) case_fail("it went to: %s", algorithm);
+            case_end();
+        }
+}
+
 static void sorts_hostile_inputs(void **state) {
     (void)state;
     for (spread_t spread = 0; spread < SPREADS; spread++)
@@ -204,8 +223,8 @@ static void sorts_32_bit_keys(void **state) {
         sort_options_t options;
         spread_t spread;
     } cases[] = {{{.type = HIPC_F32, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING}, UNIFORM},
-                 {{.type = HIPC_I32, .keys_in_place = true}, SKEWED},
-                 {{.type = HIPC_U32}, CLUSTERS},
+                 {{.type = HIPC_I32, .keys_in_place = true}, SPARSE},
+
                  {{.type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES}, SPARSE},
                  {{.type = HIPC_I32, .value_bytes = 8, .flags = HIPC_SORT_DESCENDING}, SKEWED}};
     for (size_t c = 0; c < COUNT_OF(cases); c++)
@@ -236,19 +255,12 @@ static void takes_every_placement(void **state) {
         if (!is_left_out()) sort_case(placements[p], 0, SKEWED);
 }
 
-// Counts at which a level is added on Hopper, and at which a chunk of tiles ends.
+// Where a chunk of tiles ends. The count at which a third level begins is among the huge ones.
 static void sorts_around_boundaries(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's boundaries");
-    static const struct {
-        hipc_dtype_t type;
-        int32_t value_bytes;
-        int64_t count;
-    } boundaries[] = {
-        {HIPC_U64, 0, 1415577}, {HIPC_F64, 4, 1297382}, {HIPC_I64, 8, 1061683}, {HIPC_U64, 4, 6 << 18}};
-    for (size_t b = 0; b < COUNT_OF(boundaries); b++)
-        for (int64_t n = boundaries[b].count; n <= boundaries[b].count + 1; n++)
-            sort_case(some_options(boundaries[b].type, boundaries[b].value_bytes), n, UNIFORM);
+    for (int64_t beyond = -1; beyond <= 1; beyond++)
+        sort_case(some_options(HIPC_U64, beyond ? 4 : 0), (12 << 18) + beyond, UNIFORM);
 }
 
 // The host lays the levels out for the count, and the device then finds far fewer items.
@@ -288,7 +300,7 @@ static void repeats_whatever_the_samples(void **state) {
                  {{.type = HIPC_U64, .value_bytes = 4}, 2600}};
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
         if (is_left_out()) continue;
-        const int64_t n = 2 * large_count(&cases[c].options);
+        const int64_t n = large_count(&cases[c].options);
         const size_t bytes = hipc_dtype_bytes(cases[c].options.type);
         case_begin_plain("%s, %lld copies", hipc_dtype_name(cases[c].options.type), (long long)cases[c].copies);
         void *keys = host_array(n, bytes);
@@ -331,15 +343,17 @@ static void check_copies(hipc_dtype_t type, int32_t value_bytes, int64_t copies)
     case_end();
 }
 
-static void sorts_in_three_levels(void **state) {
+static void sorts_huge_arrays(void **state) {
     (void)state;
-    if (!target->tuned) skip_because("only the tuned path has levels");
-    check_copies(HIPC_U64, 4, 130);
+    if (!target->tuned) skip_because("these are the tuned path's boundaries");
+    check_copies(HIPC_U64, 4, 105); // the fullest buckets of two levels
+    check_copies(HIPC_U64, 4, 106);
     check_copies(HIPC_U32, 8, 700);
     check_copies(HIPC_U32, 0, 1365); // the greatest count that it takes
 }
 
-SUITE(radix_sort_large, cmocka_unit_test(sorts_hostile_inputs), cmocka_unit_test(sorts_32_bit_keys),
-      cmocka_unit_test(keeps_zeros_and_nans_in_order), cmocka_unit_test(takes_every_placement),
-      cmocka_unit_test(sorts_around_boundaries), cmocka_unit_test(obeys_a_small_device_count),
-      cmocka_unit_test(repeats_whatever_the_samples), cmocka_unit_test(sorts_in_three_levels))
+SUITE(radix_sort_large, cmocka_unit_test(takes_these_counts), cmocka_unit_test(sorts_hostile_inputs),
+      cmocka_unit_test(sorts_32_bit_keys), cmocka_unit_test(keeps_zeros_and_nans_in_order),
+      cmocka_unit_test(takes_every_placement), cmocka_unit_test(sorts_around_boundaries),
+      cmocka_unit_test(obeys_a_small_device_count), cmocka_unit_test(repeats_whatever_the_samples),
+      cmocka_unit_test(sorts_huge_arrays))

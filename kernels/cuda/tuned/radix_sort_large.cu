@@ -66,7 +66,7 @@ size_t scratch_bytes(const spec_t *spec, i64 count) {
         using Kind = std::remove_pointer_t<decltype(kind)>;
         const Kind schedule(*spec, {count, nullptr}, nullptr);
         size_t bytes = schedule.scratch_bytes();
-        for (u32 levels = 1; schedule.most_items(levels) < count; levels++)
+        for (u32 levels = LEAST_LEVELS; schedule.most_items(levels) < count; levels++)
             bytes = greater(bytes, Kind(*spec, {schedule.most_items(levels), nullptr}, nullptr).scratch_bytes());
         return bytes;
     });

@@ -9,7 +9,8 @@ namespace hipc::large {
 
 constexpr u32 THREAD_BINS = 16;
 
-// One kernel serves blocks of any multiple of FINISH_STEP threads from FAN up, and so every size of shared memory.
+// One kernel serves blocks of any multiple of FINISH_STEP threads from PIVOTS up, and so every size of shared
+// memory.
 constexpr u32 FINISH_STEP = 128;
 
 // A finish's shared memory.
@@ -72,7 +73,7 @@ public:
 
 private:
     // Comparisons that every item makes, and then those between two tests for the end of its bin.
-    static constexpr u32 OPENING = METHOD == LINEAR ? 3 : 4, STRIDE = METHOD == LINEAR ? 2 : 4;
+    static constexpr u32 OPENING = METHOD == LINEAR ? 3 : 0, STRIDE = METHOD == LINEAR ? 2 : 4;
     static constexpr u32 PATIENCE = METHOD == LINEAR ? LINEAR_PATIENCE : PIECEWISE_PATIENCE;
     static constexpr u32 DISORDER = 1 << 15; // in a bin's start
 
@@ -137,7 +138,7 @@ private:
         if (MARKED) begin %= DISORDER, end %= DISORDER;
         if (in_place) begin = end = i;
         Ranking ranking{item, begin, end, -begin};
-        compare<OPENING>(ranking);
+        if constexpr (OPENING != 0) compare<OPENING>(ranking);
         return ranking;
     }
 

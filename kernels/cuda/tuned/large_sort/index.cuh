@@ -8,6 +8,13 @@ namespace hipc::large {
 
 constexpr u32 INDEX_THREADS = FAN;
 
+// For each processor: the kernel mostly waits for loads. Turing cannot hold as many.
+#if __CUDA_ARCH__ >= 800
+constexpr u32 INDEX_BLOCKS = 6;
+#else
+constexpr u32 INDEX_BLOCKS = 4;
+#endif
+
 // What one chunk needs to know of a bucket.
 struct alignas(16) Cursor {
     Span bucket;
@@ -161,7 +168,7 @@ private:
 };
 
 template <class K, u32 TILE_SIZE>
-__global__ void __launch_bounds__(INDEX_THREADS, 6)
+__global__ void __launch_bounds__(INDEX_THREADS, INDEX_BLOCKS)
     index_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level,
                  const __grid_constant__ Level<K> next) {
     await_previous_kernel();

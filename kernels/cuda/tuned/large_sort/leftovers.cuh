@@ -46,7 +46,7 @@ __device__ void copy_tile(const Sort<K> &sort, K cut, const Span &span, Items<K,
 }
 
 template <class K, class V>
-__global__ void __launch_bounds__(TILE_THREADS, VALUE_BYTES<V> ? 2 : 3)
+__global__ void __launch_bounds__(TILE_THREADS, 2)
     equal_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> last, Items<K, V> from,
                  Output<K, V> out) {
     await_previous_kernel();

@@ -34,6 +34,7 @@ public:
     __device__ void run() {
         __shared__ Tile tiles[2];
         __shared__ Rule<K> rule;
+        if (threadIdx.x == 0) input_count() = level_.segments[0].span.count;
         fetch_tile(blockIdx.x, tiles[0]);
         await_copies();
         __syncthreads();
@@ -63,9 +64,15 @@ private:
 
     __device__ static V *staged_value(u32 row) { return shared_at<V>(VALUES_AT) + place_of<ROWS>(row); }
 
-    __device__ Span input_span(u32 nth) const {
-        const u32 count = u32(sort_.count.get()), begin = u32(lesser<u64>(u64(nth) * SIZE, count));
-        return {begin, lesser(count - begin, SIZE), 0, 0};
+    // The first level's one segment, as the sample found it. For thread 0.
+    __device__ static u32 &input_count() {
+        __shared__ u32 count;
+        return count;
+    }
+
+    __device__ static Span input_span(u32 nth) {
+        const u32 begin = u32(lesser<u64>(u64(nth) * SIZE, input_count()));
+        return {begin, lesser(input_count() - begin, SIZE), 0, 0};
     }
 
     __device__ void fetch_tile(u32 ticket, Tile &tile) const {

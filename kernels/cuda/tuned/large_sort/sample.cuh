@@ -152,8 +152,7 @@ template <class K>
 __device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const Bucket<K> &segment, const K *keys,
                                Sample<K> &sample, K &cut) {
     const u32 tie_cuts = level.first && sort.code.has_ties ? TIE_CUTS : 0;
-    const u32 fan =
-        level.last ? lesser(divide_up(segment.span.count, sort.aim), FAN - tie_cuts) : level.fan - tie_cuts;
+    const u32 fan = level.last ? lesser(divide_up(segment.span.count, sort.aim), FAN) : level.fan - tie_cuts;
     sample.size = fan * lesser(OVERSAMPLING, blockDim.x * MERGE_ITEMS / fan);
     const KeyRange<K> drawn = draw(sort, level.first, keys, segment.span, sample);
 

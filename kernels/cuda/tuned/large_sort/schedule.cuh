@@ -14,7 +14,7 @@ namespace hipc::large {
 
 // Places are 32 bits wide, with room to round one up to a chunk.
 constexpr i64 MOST_ITEMS = (i64(1) << 32) - (1 << 20);
-constexpr u32 MOST_LEVELS = 3;
+constexpr u32 LEAST_LEVELS = 2, MOST_LEVELS = 3;
 
 // The driver keeps some of each block's shared memory, and the kernels declare a little.
 constexpr u32 DRIVER_SHARED_BYTES = 1024, FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 8192;
@@ -93,7 +93,7 @@ private:
         const u32 room = device_.shared_bytes - FIXED_SHARED_BYTES;
         large_threads_ = MOST_THREADS;
         while (FinishLayout<K, V, PIECEWISE>(large_threads_).bytes > room) large_threads_ -= FINISH_STEP;
-        small_threads_ = greater(large_threads_ / 2 / FINISH_STEP * FINISH_STEP, FAN);
+        small_threads_ = greater(large_threads_ / 2 / FINISH_STEP * FINISH_STEP, PIVOTS);
         sort_.jobs.small_capacity = small_threads_ * BUCKET_ITEMS<K, V>;
         sort_.jobs.large_capacity = large_threads_ * BUCKET_ITEMS<K, V>;
         sort_.aim = sort_.jobs.large_capacity / HEADROOM;
@@ -101,13 +101,13 @@ private:
 
     // Equal fans make the shortest runs as long as they can be.
     void choose_levels() {
-        for (depth_ = 1; items_ > most_items(depth_);) depth_++;
+        for (depth_ = LEAST_LEVELS; items_ > most_items(depth_);) depth_++;
         const u32 even_fan = u32(std::ceil(std::pow(double(items_) / sort_.aim, 1.0 / depth_)));
         const u32 fan = lesser(greater(even_fan, LEAST_INNER_FAN), FAN);
         for (u32 i = 0, segments = 1; i < depth_; i++, segments *= fan) {
             Level<K> &level = levels_[i];
             level.first = i == 0, level.last = i + 1 == depth_;
-            level.may_count = !PAIRS && level.last && !level.first;
+            level.may_count = !PAIRS && level.last;
             level.fan = level.last ? FAN : fan;
             level.segment_count = segments;
             level.tile_count = items_ / TILE_SIZE + segments;
@@ -128,8 +128,8 @@ private:
         }
     }
 
-    // A last-level segment has at most one bucket more than its size over the aim, apart from those around ties. A
-    // bucket enters each list at most once, and has at most one tile more than its whole ones.
+    // A last-level segment has at most one bucket more than its size over the aim. A bucket enters each
+    // list at most once, and has at most one tile more than its whole ones.
     void take_other_tables() {
         for (u32 i = 0; i < depth_; i++) {
             Level<K> &level = levels_[i];
@@ -140,7 +140,7 @@ private:
         const Level<K> &last = levels_[depth_ - 1];
         sort_.digit_starts = take<u16>(scratch_, last.tile_count * FAN);
         sort_.runs = {take<u32>(scratch_, last.tile_count * FAN), take<u32>(scratch_, last.tile_count * FAN)};
-        sort_.jobs.room = items_ / sort_.aim + last.segment_count + TIE_CUTS;
+        sort_.jobs.room = items_ / sort_.aim + last.segment_count;
         for (Bucket<K> *&list : sort_.jobs.lists) list = take<Bucket<K>>(scratch_, sort_.jobs.room);
         sort_.jobs.equal_tiles = take<Tile>(scratch_, items_ / TILE_SIZE + sort_.jobs.room);
     }

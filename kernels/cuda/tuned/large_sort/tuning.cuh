@@ -13,15 +13,16 @@ struct Tuning {
     u32 tile_items;   // for each thread of a partition: two tiles fill a Hopper processor's shared memory
     u32 bucket_items; // for each thread of a finish: likewise two small buckets
     i64 least_count;  // below this CUB is faster on some inputs
-    // Up to this the tables stay within 32 MB of 1.25 times CUB's, which is all the scratch that overwriting
-    // leaves.
+    // Past this the tables would outgrow what a plan that overwrites its input may take: 1.25 times CUB's scratch,
+    // and
+    // 32 MB.
     i64 most_overwriting;
 };
 
 constexpr Tuning TUNINGS[] = {
-    {8, 0, 16, 12, 1 << 18, 3 << 26},  //
-    {8, 4, 16, 11, 1 << 18, 3 << 26},  //
-    {8, 8, 12, 9, 1 << 18, 5 << 24},   //
+    {8, 0, 16, 12, 1 << 20, 3 << 26},  //
+    {8, 4, 16, 11, 1 << 20, 3 << 26},  //
+    {8, 8, 12, 9, 1 << 20, 5 << 24},   //
     {4, 0, 24, 12, 10 << 20, 1 << 28}, //
     {4, 4, 24, 12, 15 << 20, 1 << 28}, //
     {4, 8, 12, 11, 15 << 20, 5 << 24},
@@ -54,8 +55,7 @@ constexpr u32 LEAST_INNER_FAN = 16;
 
 constexpr u32 MOST_COUNTED_KEYS = 8192; // in the range of a segment that is only counted
 
-// A warp adds to a counter once for each stretch of equal lanes, if one of its rows has no more stretches than
-// this.
+// A warp counts by stretches of equal lanes if one of its rows has no more of them than this.
 constexpr u32 FEW_STRETCHES = 6;
 
 // In comparisons for each item of a bucket: from the first, a finish looks for bins that are in order already, and
