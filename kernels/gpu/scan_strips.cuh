@@ -67,7 +67,8 @@ __device__ inline u32 scan_vector(const ByteSum &, u32 acc, Vector<u8> in, u32, 
 // Calls visit(at, vector) along the strip. Narrow items are many, and unrolling them would only make code.
 template <class In, class Shape, class Visit> __device__ void each_vector(Strips<In, Shape> strips, Visit visit) {
     constexpr u32 PER_VECTOR = Strips<In, Shape>::PER_VECTOR;
-#pragma unroll(sizeof(In) < 4 ? 1 : 16)
+    [[maybe_unused]] constexpr u32 UNROLLED = sizeof(In) < 4 ? 1 : 16;
+#pragma unroll UNROLLED
     for (u32 at = 0; at < Shape::STRIP; at += PER_VECTOR) visit(at, Vector<In>::read(strips.mine() + at));
 }
 
