@@ -1,0 +1,206 @@
+// The few calls that go to CUB or rocPRIM. Both halves offer the same names; the comments stand in the first.
+#pragma once
+
+#include "operators.h"
+
+// How a block reduces or scans. It is a hint, which AMD GPUs ignore.
+enum hipc_strategy_t {
+    HIPC_BY_WARPS, // every warp folds its own items: the least delay
+    HIPC_RAKING    // one warp folds the block's in shared memory: the least work, for a GPU that is full
+};
+
+#ifndef __HIP__
+
+#include <cub/block/block_radix_sort.cuh>
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+#include <cuda/functional>
+
+namespace hipc_detail::vendor {
+
+namespace cub = CUB_NS_QUALIFIER;
+
+// CUB has faster instructions for operators that it knows by their type.
+template <class T, class Op> HIPC_INLINE auto known([[maybe_unused]] Op op) {
+    constexpr bool WORD = std::is_arithmetic_v<T> && sizeof(T) >= 4, INTEGER = WORD && std::is_integral_v<T>;
+    if constexpr (WORD && std::is_same_v<Op, hipc_op_sum>)
+        return ::cuda::std::plus<>();
+    else if constexpr (INTEGER && std::is_same_v<Op, hipc_op_min>)
+        return ::cuda::minimum<>();
+    else if constexpr (INTEGER && std::is_same_v<Op, hipc_op_max>)
+        return ::cuda::maximum<>();
+    else
+        return op;
+}
+
+// Warps of a power of two use shuffles alone, and leave their storage untouched.
+template <class T, int LANES> struct warp_fold {
+    using Reduce = cub::WarpReduce<T, LANES>;
+    using Scan = cub::WarpScan<T, LANES>;
+
+    // For lane 0.
+    template <class Op> static HIPC_INLINE T reduce(T item, Op op) {
+        typename Reduce::TempStorage unused;
+        return Reduce(unused).Reduce(item, known<T>(op));
+    }
+    template <class Op> static HIPC_INLINE T reduce(T item, Op op, int lanes) {
+        typename Reduce::TempStorage unused;
+        return Reduce(unused).Reduce(item, known<T>(op), lanes);
+    }
+    // For each head.
+    template <class Op> static HIPC_INLINE T reduce_segmented(T item, int is_head, Op op) {
+        typename Reduce::TempStorage unused;
+        return Reduce(unused).HeadSegmentedReduce(item, is_head, known<T>(op));
+    }
+    template <class Op> static HIPC_INLINE T scan(T item, Op op) {
+        typename Scan::TempStorage unused;
+        Scan(unused).InclusiveScan(item, item, known<T>(op));
+        return item;
+    }
+};
+
+// The result is for thread 0.
+template <class T, class Block, hipc_strategy_t STRATEGY> struct block_reduce {
+    static constexpr auto ALGORITHM =
+        STRATEGY == HIPC_RAKING ? cub::BLOCK_REDUCE_RAKING : cub::BLOCK_REDUCE_WARP_REDUCTIONS;
+    using Reduce = cub::BlockReduce<T, Block::X, ALGORITHM, Block::Y, Block::Z>;
+    typename Reduce::TempStorage storage;
+
+    template <class Op> HIPC_INLINE T reduce(T item, Op op) { return Reduce(storage).Reduce(item, known<T>(op)); }
+    template <class Op> HIPC_INLINE T reduce(T item, Op op, int threads) {
+        return Reduce(storage).Reduce(item, known<T>(op), threads);
+    }
+};
+
+// The total, which every thread gets, leaves `initial` out.
+template <class T, class Block, hipc_strategy_t STRATEGY> struct block_scan {
+    static constexpr auto ALGORITHM = STRATEGY == HIPC_RAKING ? cub::BLOCK_SCAN_RAKING : cub::BLOCK_SCAN_WARP_SCANS;
+    using Scan = cub::BlockScan<T, Block::X, ALGORITHM, Block::Y, Block::Z>;
+    typename Scan::TempStorage storage;
+
+    template <int N, class Op> HIPC_INLINE void inclusive(T (&items)[N], T &total, Op op) {
+        Scan(storage).InclusiveScan(items, items, known<T>(op), total);
+    }
+    template <class Op> HIPC_INLINE void exclusive(T &item, T initial, T &total, Op op) {
+        Scan(storage).ExclusiveScan(T(item), item, initial, known<T>(op), total);
+    }
+    template <class Prefix, class Op> HIPC_INLINE void chained(T &item, Prefix &prefix_of, Op op) {
+        Scan(storage).ExclusiveScan(T(item), item, known<T>(op), prefix_of);
+    }
+};
+
+// A stable, ascending sort of unsigned integers.
+template <class Bits, class V, class Block, int N> struct block_radix_sort {
+    static constexpr bool PAIRS = !std::is_same_v<V, nothing>;
+    using Sort = cub::BlockRadixSort<Bits, Block::X, N, std::conditional_t<PAIRS, V, cub::NullType>, 4, true,
+                                     cub::BLOCK_SCAN_WARP_SCANS, cudaSharedMemBankSizeFourByte, Block::Y, Block::Z>;
+    typename Sort::TempStorage storage;
+
+    template <bool STRIPED>
+    HIPC_INLINE void sort(Bits (&keys)[N], [[maybe_unused]] V (&values)[N], int begin, int end) {
+        if constexpr (PAIRS && STRIPED)
+            Sort(storage).SortBlockedToStriped(keys, values, begin, end);
+        else if constexpr (PAIRS)
+            Sort(storage).Sort(keys, values, begin, end);
+        else if constexpr (STRIPED)
+            Sort(storage).SortBlockedToStriped(keys, begin, end);
+        else
+            Sort(storage).Sort(keys, begin, end);
+    }
+};
+
+} // namespace hipc_detail::vendor
+
+#else
+
+#include <rocprim/functional.hpp> // first, since rocPRIM 5's other headers take it for granted
+
+#include <rocprim/block/block_radix_sort.hpp>
+#include <rocprim/block/block_reduce.hpp>
+#include <rocprim/block/block_scan.hpp>
+#include <rocprim/warp/warp_reduce.hpp>
+#include <rocprim/warp/warp_scan.hpp>
+
+namespace hipc_detail::vendor {
+
+template <class T, int LANES> struct warp_fold {
+    using Reduce = rocprim::warp_reduce<T, LANES>;
+    using Scan = rocprim::warp_scan<T, LANES>;
+
+    template <class Op> static HIPC_INLINE T reduce(T item, Op op) {
+        typename Reduce::storage_type unused;
+        Reduce().reduce(item, item, unused, op);
+        return item;
+    }
+    template <class Op> static HIPC_INLINE T reduce(T item, Op op, int lanes) {
+        typename Reduce::storage_type unused;
+        Reduce().reduce(item, item, lanes, unused, op);
+        return item;
+    }
+    template <class Op> static HIPC_INLINE T reduce_segmented(T item, int is_head, Op op) {
+        typename Reduce::storage_type unused;
+        Reduce().head_segmented_reduce(item, item, is_head, unused, op);
+        return item;
+    }
+    template <class Op> static HIPC_INLINE T scan(T item, Op op) {
+        typename Scan::storage_type unused;
+        Scan().inclusive_scan(item, item, unused, op);
+        return item;
+    }
+};
+
+template <class T, class Block, hipc_strategy_t STRATEGY> struct block_reduce {
+    using Reduce =
+        rocprim::block_reduce<T, Block::X, rocprim::block_reduce_algorithm::using_warp_reduce, Block::Y, Block::Z>;
+    typename Reduce::storage_type storage;
+
+    template <class Op> HIPC_INLINE T reduce(T item, Op op) {
+        Reduce().reduce(item, item, storage, op);
+        return item;
+    }
+    template <class Op> HIPC_INLINE T reduce(T item, Op op, int threads) {
+        Reduce().reduce(item, item, unsigned(threads), storage, op);
+        return item;
+    }
+};
+
+template <class T, class Block, hipc_strategy_t STRATEGY> struct block_scan {
+    using Scan =
+        rocprim::block_scan<T, Block::X, rocprim::block_scan_algorithm::using_warp_scan, Block::Y, Block::Z>;
+    typename Scan::storage_type storage;
+
+    template <int N, class Op> HIPC_INLINE void inclusive(T (&items)[N], T &total, Op op) {
+        Scan().inclusive_scan(items, items, total, storage, op);
+    }
+    template <class Op> HIPC_INLINE void exclusive(T &item, T initial, T &total, Op op) {
+        Scan().exclusive_scan(item, item, initial, total, storage, op);
+    }
+    template <class Prefix, class Op> HIPC_INLINE void chained(T &item, Prefix &prefix_of, Op op) {
+        Scan().exclusive_scan(item, item, storage, prefix_of, op);
+    }
+};
+
+template <class Bits, class V, class Block, int N> struct block_radix_sort {
+    static constexpr bool PAIRS = !std::is_same_v<V, nothing>;
+    using Sort = rocprim::block_radix_sort<Bits, Block::X, N, std::conditional_t<PAIRS, V, rocprim::empty_type>,
+                                           Block::Y, Block::Z>;
+    typename Sort::storage_type storage;
+
+    template <bool STRIPED>
+    HIPC_INLINE void sort(Bits (&keys)[N], [[maybe_unused]] V (&values)[N], unsigned begin, unsigned end) {
+        if constexpr (PAIRS && STRIPED)
+            Sort().sort_to_striped(keys, values, storage, begin, end);
+        else if constexpr (PAIRS)
+            Sort().sort(keys, values, storage, begin, end);
+        else if constexpr (STRIPED)
+            Sort().sort_to_striped(keys, storage, begin, end);
+        else
+            Sort().sort(keys, storage, begin, end);
+    }
+};
+
+} // namespace hipc_detail::vendor
+
+#endif
