@@ -105,8 +105,10 @@ typedef struct {
 
 extern const entry_point_t entry_points[ENTRY_POINTS];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument
 #define FOR_EACH_ENTRY_POINT(entry)                                                                                \
     for (const entry_point_t *entry = entry_points; (entry) < entry_points + ENTRY_POINTS; (entry)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // HIPC_NONE for items that are only moved.
 hipc_dtype_t array_type(const entry_point_t *entry, int array, const plan_options_t *options);

@@ -4,6 +4,7 @@
 # shellcheck source=tests/common.sh
 source "$(dirname "$0")/common.sh"
 info=$(realpath "$1")
+root=$(realpath "$(dirname "$0")/..")
 shift
 unset HIPC_BACKEND HIPC_MODULE_PATH
 
@@ -33,6 +34,20 @@ expect_output 0 'cuda.so is cut short' env HIPC_MODULE_PATH="$work" "$info"
 echo 'const void *hipc_module_v1(void) { static const unsigned version = 1; return &version; }' |
     cc -shared -fPIC -x c - -o cuda.so
 expect_output 0 'cuda.so has version 1, but libhipc has version' env HIPC_MODULE_PATH="$work" "$info"
+
+cc -shared -fPIC -I"$root/include" -I"$root/kernels" -x c - -o cuda.so <<'END'
+#include "backend.h"
+static hipc_status_t count(int32_t *devices, message_t *error) { return *devices = 1, HIPC_OK; }
+static int32_t current(void) { return 0; }
+static hipc_status_t query(int32_t index, device_t *device, message_t *error) {
+    device->info = (hipc_device_info_t){.name = "An old GPU", .architecture = "sm_35"};
+    return HIPC_OK;
+}
+static backend_t table = {.device_count = count, .current_device = current, .query = query};
+const backend_t *hipc_module_v1(void) { return table.version = hipc_version(), &table; }
+END
+expect_output 0 'default: cpu 0' env HIPC_MODULE_PATH="$work" "$info"
+expect_output 1 'no kernels for An old GPU (sm_35)' env HIPC_MODULE_PATH="$work" HIPC_BACKEND=cuda "$info"
 
 # No lock is held while a module loads, so a constructor can call hipc.
 cc -shared -fPIC -x c - -o hip.so <<'END'
