@@ -278,7 +278,7 @@ static void sizes_around_tiles(void **state) {
             check_random(random_setup(types[t]), sizes[s], (s + t) % 3 ? 100 : 100000, (s + t) % 4 == 3);
 }
 
-// A GPU reads bytes by tiles only if there is one of 64 KB for each multiprocessor.
+// More tiles of 64 KB than a GPU has multiprocessors.
 static void long_arrays_of_bytes(void **state) {
     (void)state;
     for (int32_t channels = 1; channels <= CHANNELS; channels++) {
@@ -383,14 +383,13 @@ static void known_answers(void **state) {
 
 static void crowded_and_sorted_samples(void **state) {
     (void)state;
-    static const int64_t bins[] = {256, 200000, 3000000};
-    for (size_t i = 0; i < 2 * COUNT_OF(bins); i++) {
-        const setup_t setup = {HIPC_I32, HIPC_I64, false, 1, 0, 0, {{bins[i / 2], 0, bins[i / 2], NULL}}};
-        const int64_t n = i / 2 == 1 ? many_samples() : many_samples() / 8;
-        const int64_t count = case_begin(n, "%s, %" PRId64 " bins", i % 2 ? "sorted" : "one value", bins[i / 2]);
+    static const int64_t all_bins[] = {256, 200000, 3000000};
+    for (size_t i = 0; i < 2 * COUNT_OF(all_bins); i++) {
+        const int64_t bins = all_bins[i / 2], n = i / 2 == 1 ? many_samples() : many_samples() / 8;
+        const setup_t setup = {HIPC_I32, HIPC_I64, false, 1, 0, 0, {{bins, 0, bins, NULL}}};
+        const int64_t count = case_begin(n, "%s, %" PRId64 " bins", i % 2 ? "sorted" : "one value", bins);
         int32_t *const samples = host_array(count, sizeof *samples);
-        for (int64_t j = 0; j < count; j++)
-            samples[j] = (int32_t)(i % 2 ? j * bins[i / 2] / count : bins[i / 2] - 1);
+        for (int64_t j = 0; j < count; j++) samples[j] = (int32_t)(i % 2 ? j * bins / count : bins - 1);
         run_and_check(&setup, samples, n, count);
         case_end();
     }

@@ -102,15 +102,21 @@ private:
     u32 *const own_;
 };
 
-// Counts whole tiles of samples without gaps, from granule 1 on. Returns how many granules that took.
-template <u32 CHANNELS> __device__ i64 count_tiles(const Run &run, const ByteCounters<CHANNELS> &counters) {
-    constexpr u32 TILE = BYTE_THREADS * BYTE_LOADS;
-    const u32 head = GRANULE_BYTES - u32(reinterpret_cast<uintptr_t>(run.samples) % GRANULE_BYTES);
-    const i64 tiles =
-        run.row_length ? 0 : greater<i64>(run.pixels.get() * CHANNELS - head, 0) / (TILE * GRANULE_BYTES);
-    // Only as many as the blocks can share evenly.
-    const i64 granules = (tiles - tiles % gridDim.x) * TILE;
-    for (i64 first = i64(blockIdx.x) * TILE + threadIdx.x; first < granules; first += i64(gridDim.x) * TILE) {
+constexpr u32 BYTE_TILE = BYTE_THREADS * BYTE_LOADS; // in granules
+
+// The granules that are in whole tiles: none with gaps, and else as many as the blocks can share evenly.
+__device__ inline i64 granules_in_tiles(const Run &run) {
+    const i64 bytes =
+        run.row_length ? 0 : greater<i64>(run.pixels.get() * run.channels - bytes_to_line(run.samples), 0);
+    const i64 tiles = bytes / (BYTE_TILE * GRANULE_BYTES);
+    return (tiles - tiles % gridDim.x) * BYTE_TILE;
+}
+
+template <u32 CHANNELS>
+__device__ void count_tiles(const Run &run, const ByteCounters<CHANNELS> &counters, i64 granules) {
+    const u32 head = bytes_to_line(run.samples);
+    for (i64 first = i64(blockIdx.x) * BYTE_TILE + threadIdx.x; first < granules;
+         first += i64(gridDim.x) * BYTE_TILE) {
         const auto *vectors = reinterpret_cast<const uint4 *>(static_cast<const u8 *>(run.samples) + head) + first;
         const u32 channel = u32(u64(head + first * GRANULE_BYTES) % CHANNELS);
         uint4 bytes[BYTE_LOADS];
@@ -120,22 +126,21 @@ template <u32 CHANNELS> __device__ i64 count_tiles(const Run &run, const ByteCou
         for (u32 j = 0; j < BYTE_LOADS; j++)
             counters.add_whole(bytes[j], channel + j * BYTE_THREADS * GRANULE_BYTES % CHANNELS);
     }
-    return granules;
 }
 
-// Counts granule 0, and all that follow the `done` after it.
+// Counts the granules before and after those in tiles.
 template <u32 CHANNELS>
-__device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counters, i64 done) {
+__device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counters, i64 in_tiles) {
     const auto *samples = static_cast<const u8 *>(run.samples);
     const Granules<CHANNELS> granules(run);
-    const i64 count = granules.count() - done;
+    const i64 count = granules.count() - in_tiles, before_tiles = divide_up(bytes_to_line(samples), GRANULE_BYTES);
     for (i64 first = grid_thread(); first < count; first += BYTE_LOADS * grid_threads()) {
         Granule mine[BYTE_LOADS];
         uint4 bytes[BYTE_LOADS] = {};
 #pragma unroll
         for (u32 j = 0; j < BYTE_LOADS; j++) {
             const i64 i = first + j * grid_threads();
-            mine[j] = i < count ? granules[i ? i + done : 0] : Granule{};
+            mine[j] = i < count ? granules[i < before_tiles ? i : i + in_tiles] : Granule{};
             if (mine[j].is_whole())
                 bytes[j] = load_streaming(reinterpret_cast<const uint4 *>(samples + mine[j].offset));
         }
@@ -153,7 +158,9 @@ template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_by
     const ByteCounters<CHANNELS> counters(columns);
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
-    count_rest(run, counters, count_tiles(run, counters));
+    const i64 in_tiles = granules_in_tiles(run);
+    count_rest(run, counters, in_tiles);
+    count_tiles(run, counters, in_tiles);
     __syncthreads();
 
     if (threadIdx.x >= CHANNELS * BYTE_VALUES) return;

@@ -13,6 +13,11 @@ __device__ inline u32 own_channel(const Run &run) { return threadIdx.x % run.cha
 
 // ---- Reading ----
 
+// Tiles start at a cache line, so that no two warps load parts of one.
+__device__ inline u32 bytes_to_line(const void *address) {
+    return u32(0 - reinterpret_cast<uintptr_t>(address)) % 128;
+}
+
 __device__ inline bool is_plain(const Run &run) { return run.channels == 1 && !run.row_length; }
 
 // K holds a sample's bits. Whole tiles give each busy thread ITEMS samples, with no check on any one of them. The
@@ -62,10 +67,8 @@ public:
 private:
     static constexpr u32 VECTOR = sizeof(uint4) / sizeof(K);
 
-    // Pixels before the first tile, which then is aligned.
-    __device__ u32 head() const {
-        return is_plain(run_) ? u32((0 - reinterpret_cast<uintptr_t>(run_.samples)) / sizeof(K) % VECTOR) : 0;
-    }
+    // Pixels before the first tile.
+    __device__ u32 head() const { return is_plain(run_) ? bytes_to_line(run_.samples) / u32(sizeof(K)) : 0; }
 
     __device__ i64 offset_of(i64 pixel) const {
         const i64 row = run_.row_length ? pixel / run_.row_length : 0;

@@ -9,8 +9,8 @@ namespace {
 
 constexpr u32 PARTS = 32, COLUMNS = 32;
 constexpr u32 SPLIT_THREADS = 256, SPLIT_ITEMS = 32, TILE = SPLIT_THREADS * SPLIT_ITEMS;
-constexpr u32 COUNT_THREADS = 1024, COUNT_LOADS = 4;
-constexpr i64 STRETCH_COST = 96; // of visiting one part of one tile, in samples
+constexpr u32 COUNT_THREADS = 1024, COUNT_LOADS = 5;
+constexpr i64 STRETCH_COST = 48; // of visiting one part of one tile, in samples
 
 // Longer inputs go in rounds, which bounds the scratch. The prime is greater, and its square fits 32 bits.
 constexpr u32 MOST_TILES = 36000, SHUFFLING_PRIME = 40507;
@@ -155,12 +155,23 @@ __device__ void count_stretch(const u16 *tile, u32 begin, u32 end, u32 width, u3
 // The block counts one part of the tiles [first, last), taken in a shuffled order so that sorted input stays
 // balanced.
 __device__ void count_part(const Split &split, u32 part, u32 size, u32 first, u32 last, u32 *counters) {
+    // Most stretches should take one round of loads.
     u32 width = 2;
-    while (width < 32 && width * COUNT_LOADS * VECTOR < size / split.tiles) width *= 2;
-    const u16 *const starts = split.starts + part * split.tiles;
-    for (u32 i = first + threadIdx.x / width; i < last; i += COUNT_THREADS / width) {
+    while (width < 32 && width * COUNT_LOADS * VECTOR < size / split.tiles * 9 / 8 + VECTOR) width *= 2;
+    struct Stretch {
+        u32 tile, begin, end;
+    };
+    const auto stretch_at = [&](u32 i) {
         const u32 tile = i * SHUFFLING_PRIME % split.tiles;
-        count_stretch(split.bins + size_t(tile) * TILE, starts[tile], starts[split.tiles + tile], width,
+        const u16 *const start = split.starts + part * split.tiles + tile;
+        return Stretch{tile, start[0], start[split.tiles]};
+    };
+    const u32 step = COUNT_THREADS / width;
+    u32 i = first + threadIdx.x / width;
+    for (Stretch next = stretch_at(i); i < last; i += step) {
+        const Stretch stretch = next;
+        next = stretch_at(i + step);
+        count_stretch(split.bins + size_t(stretch.tile) * TILE, stretch.begin, stretch.end, width,
                       1u << split.part_bits, counters);
     }
 }
