@@ -110,7 +110,6 @@ template <class Out, class Shape>
 __device__ void store_covered(Strips<Out, Shape> strips, Out *out, Share share, u32 covered) {
     if (all_lanes(!(existing_bits(share) & ~covered))) return strips.store(out, share);
     sync_warp();
-#pragma unroll 2
     for (u32 row = 0; row < share.count; row += WARP) {
         const u32 i = row + lane_id();
         if (shuffle(covered, i / MARKED_STRIP) >> i % MARKED_STRIP & 1 && i < share.count)
