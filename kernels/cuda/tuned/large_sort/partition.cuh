@@ -27,14 +27,15 @@ public:
     static constexpr u32 SHARED_BYTES = VALUES_AT + (PAIRS ? SIZE * VALUE_BYTES<V> + LINE_BYTES : 0);
 
     __device__ Partition(const Sort<K> &sort, const Level<K> &level, const Items<K, V> &from, const Items<K, V> &to)
-        : sort_(sort), level_(level), from_(from), to_(to), writer_(sort.has_copy_engine) {}
+        : sort_(sort), level_(level), from_(from), to_(to), writer_(sort.has_copy_engine),
+          input_count_(level.segments[0].span.count) {}
 
     // Blocks stay and take tiles by ticket. The loads that lead to a tile's items depend on each other, so they are
     // spread over the work on the tile before.
     __device__ void run() {
         __shared__ Tile tiles[2];
         __shared__ Rule<K> rule;
-        if (threadIdx.x == 0) input_count() = level_.segments[0].span.count;
+
         fetch_tile(blockIdx.x, tiles[0]);
         await_copies();
         __syncthreads();
@@ -64,15 +65,9 @@ private:
 
     __device__ static V *staged_value(u32 row) { return shared_at<V>(VALUES_AT) + place_of<ROWS>(row); }
 
-    // The first level's one segment, as the sample found it. For thread 0.
-    __device__ static u32 &input_count() {
-        __shared__ u32 count;
-        return count;
-    }
-
-    __device__ static Span input_span(u32 nth) {
-        const u32 begin = u32(lesser<u64>(u64(nth) * SIZE, input_count()));
-        return {begin, lesser(input_count() - begin, SIZE), 0, 0};
+    __device__ Span input_span(u32 nth) const {
+        const u32 begin = u32(lesser<u64>(u64(nth) * SIZE, input_count_));
+        return {begin, lesser(input_count_ - begin, SIZE), 0, 0};
     }
 
     __device__ void fetch_tile(u32 ticket, Tile &tile) const {
@@ -210,8 +205,9 @@ private:
     const Level<K> &level_;
     const Items<K, V> &from_, &to_;
     const TileWriter writer_;
-    Run peeked_; // this thread's run of the next tile
-    K cut_;      // and its node of that tile's search tree
+    const u32 input_count_; // for the first level: its one segment's, as the sample found it
+    Run peeked_;            // this thread's run of the next tile
+    K cut_;                 // and its node of that tile's search tree
     u32 slots_[ROWS];
 };
 
