@@ -30,7 +30,7 @@ if hipcc.found()
   endforeach
   program = custom_target('device-hip', input: objects, output: 'device-hip', env: hipcc_env, build_by_default: true,
     command: [hipcc, device_offload_args, '@INPUT@', '-lcmocka', '-o', '@OUTPUT@'])
-  test('device hip', program, suite: 'device', timeout: 120)
+  test('device hip', find_program('env'), args: program, suite: 'device', timeout: 120)
   test('device hip refusals', refusals, args: ['gpu', hipcc.full_path(), offload_args[0], '-x', 'hip'], env: hipcc_env,
     suite: 'device', timeout: 300)
 endif

@@ -14,5 +14,5 @@ if hipcc.found()
   program = custom_target(input: object, output: 'tile_offsets-hip', depends: libhipc, env: hipcc_env,
     command: [hipcc, offload_args, '@INPUT@', '-L' + library_dir, '-Wl,-rpath,' + library_dir, '-lhipc', '-o', '@OUTPUT@'],
     build_by_default: true)
-  test('example device hip', program, depends: modules, suite: 'examples')
+  test('example device hip', find_program('env'), args: program, depends: modules, suite: 'examples')
 endif

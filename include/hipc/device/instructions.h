@@ -23,7 +23,7 @@ namespace hipc_detail {
 __device__ inline unsigned lane() { return __lane_id(); }
 __device__ inline uint64_t ballot(uint64_t members, bool vote) { return __ballot(vote) & members; }
 __device__ inline uint32_t shuffle(uint64_t, uint32_t word, int from, int width) {
-    return __shfl(word, from, width);
+    return __shfl(word, from & (width - 1), width); // older HIP does not wrap by itself
 }
 __device__ inline uint32_t shuffle_up(uint64_t, uint32_t word, int by, int width) {
     return __shfl_up(word, by, width);

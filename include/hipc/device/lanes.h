@@ -27,7 +27,7 @@ template <class T, class Move> HIPC_INLINE T move_words(T value, Move move) {
     uint32_t words[(sizeof(T) + 3) / 4] = {};
     __builtin_memcpy(words, &value, sizeof value);
 #pragma unroll
-    for (uint32_t &word : words) word = move(word);
+    for (unsigned i = 0; i < sizeof words / 4; i++) words[i] = move(words[i]); // nvcc may spill a range-for
     __builtin_memcpy(static_cast<void *>(&value), words, sizeof value);
     return value;
 }
@@ -88,10 +88,8 @@ template <int LANES = HIPC_WARP_SIZE> HIPC_INLINE uint64_t hipc_match(uint32_t l
 
 // The value of lane `from` modulo LANES.
 template <int LANES = HIPC_WARP_SIZE, class T> HIPC_INLINE T hipc_shuffle(T value, int from) {
-    return hipc_detail::move_words(value, [=](uint32_t word) {
-        // Older HIP does not wrap by itself.
-        return hipc_detail::shuffle(hipc_warp_mask<LANES>(), word, from & (LANES - 1), LANES);
-    });
+    return hipc_detail::move_words(
+        value, [=](uint32_t word) { return hipc_detail::shuffle(hipc_warp_mask<LANES>(), word, from, LANES); });
 }
 
 // The value of the lane `by` below, or above; a lane that has none keeps its own. `by` and `mask` are in [0,

@@ -3,16 +3,27 @@
 
 #include "operators.h"
 
+namespace hipc_detail {
+
+// By halves, so that no operation waits for a long chain of others.
+template <int BEGIN, int END, class T, int N, class Op, class Count>
+HIPC_INLINE T fold_range(const T (&items)[N], [[maybe_unused]] Op op, [[maybe_unused]] Count count) {
+    if constexpr (END - BEGIN == 1) {
+        return items[BEGIN];
+    } else {
+        constexpr int MIDDLE = (BEGIN + END) / 2;
+        T total = fold_range<BEGIN, MIDDLE>(items, op, count);
+        if (exists<N>(MIDDLE, count)) total = op(total, fold_range<MIDDLE, END>(items, op, count));
+        return total;
+    }
+}
+
+} // namespace hipc_detail
+
 // The fold of the items. With a count of 0 it is the first.
 template <class Items, class Op = hipc_op_sum, class Count = hipc_all_t>
 HIPC_INLINE auto hipc_thread_reduce(const Items &items, Op op = Op(), Count count = Count()) {
-    using namespace hipc_detail;
-    const auto &array = as_array(items);
-    item_of<Items> total = array[0];
-#pragma unroll
-    for (int i = 1; i < length_of<Items>; i++)
-        if (exists<length_of<Items>>(i, count)) total = op(total, array[i]);
-    return total;
+    return hipc_detail::fold_range<0, hipc_detail::length_of<Items>>(hipc_detail::as_array(items), op, count);
 }
 
 // The scans work in place, and return the fold of `initial` and all the items.
@@ -25,18 +36,20 @@ template <class Items, class Op = hipc_op_sum> HIPC_INLINE auto hipc_thread_scan
 
 template <class Items, class Op = hipc_op_sum>
 HIPC_INLINE auto hipc_thread_scan_from(Items &items, hipc_detail::item_of<Items> initial, Op op = Op()) {
+    auto &array = hipc_detail::as_array(items);
 #pragma unroll
-    for (auto &item : hipc_detail::as_array(items)) item = initial = op(initial, item);
+    for (int i = 0; i < hipc_detail::length_of<Items>; i++) array[i] = initial = op(initial, array[i]);
     return initial;
 }
 
 template <class Items, class Op = hipc_op_sum>
 HIPC_INLINE auto hipc_thread_scan_exclusive(Items &items, hipc_detail::item_of<Items> initial, Op op = Op()) {
+    auto &array = hipc_detail::as_array(items);
 #pragma unroll
-    for (auto &item : hipc_detail::as_array(items)) {
+    for (int i = 0; i < hipc_detail::length_of<Items>; i++) {
         const auto before = initial;
-        initial = op(before, item);
-        item = before;
+        initial = op(before, array[i]);
+        array[i] = before;
     }
     return initial;
 }
