@@ -6,6 +6,7 @@
 
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
+#include <hipc/device/cache.h>
 
 // GPU(Malloc) is cudaMalloc.
 #define GPU(name) cuda##name
@@ -13,21 +14,6 @@
 namespace hipc {
 
 constexpr hipc_backend_t BACKEND = HIPC_BACKEND_CUDA;
-
-// For device code only: one AMD module may hold code for both 32 and 64 lanes.
-constexpr unsigned WARP = 32;
-using LaneMask = uint32_t;
-
-// Every lane of the warp must reach each of these together.
-__device__ inline LaneMask ballot(bool vote) { return __ballot_sync(~0u, vote); }
-__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
-    return __shfl_sync(~0u, word, from_lane);
-}
-__device__ inline uint32_t shuffle_word_up(uint32_t word, unsigned by) { return __shfl_up_sync(~0u, word, by); }
-__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) {
-    return __shfl_xor_sync(~0u, word, mask);
-}
-__device__ inline void sync_warp() { __syncwarp(); }
 
 #if __CUDA_ARCH__ >= 800
 #define SHIM_HAS_WARP_SUM
@@ -49,8 +35,12 @@ __device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
 __device__ inline void back_off() { __nanosleep(100); }
 
 // For data that is used once. T is an unsigned integer, uint2 or uint4.
-template <class T> __device__ T load_streaming(const T *address) { return __ldcs(address); }
-template <class T> __device__ void store_streaming(T *address, T value) { __stcs(address, value); }
+template <class T> __device__ T load_streaming(const T *address) {
+    return hipc_load(address, HIPC_CACHE_STREAMING);
+}
+template <class T> __device__ void store_streaming(T *address, T value) {
+    hipc_store(address, value, HIPC_CACHE_STREAMING);
+}
 
 // Starts an aligned copy of 4, 8 or 16 bytes from global to shared memory. await_copies() ends this thread's.
 template <unsigned BYTES> __device__ void copy_async(void *to, const void *from) {

@@ -9,8 +9,8 @@ namespace hipc {
 __device__ inline u32 lane_id() { return threadIdx.x % WARP; }
 __device__ inline u32 warp_id() { return threadIdx.x / WARP; }
 __device__ inline LaneMask lanes_below() { return (LaneMask(1) << lane_id()) - 1; }
-__device__ inline bool any_lane(bool vote) { return ballot(vote) != 0; }
-__device__ inline bool all_lanes(bool vote) { return ballot(!vote) == 0; }
+__device__ inline bool any_lane(bool vote) { return hipc_any(vote); }
+__device__ inline bool all_lanes(bool vote) { return hipc_all(vote); }
 
 template <class T> __device__ u32 count_ones(T bits) {
     return sizeof(T) == 8 ? u32(__popcll(bits)) : u32(__popc(u32(bits)));
@@ -22,27 +22,11 @@ template <class T> __device__ u32 highest_one(T bits) {
 }
 template <class T> __device__ u32 lowest_one(T bits) { return highest_one(T(bits & (T(0) - bits))); }
 
-template <class T, class Move> __device__ T move_words(T value, Move move) {
-    u32 words[(sizeof(T) + 3) / 4] = {};
-    __builtin_memcpy(words, &value, sizeof value);
-#pragma unroll
-    for (u32 w = 0; w < sizeof words / 4; w++) words[w] = move(words[w]); // nvcc may spill a range-for
-    __builtin_memcpy(&value, words, sizeof value);
-    return value;
-}
-
-template <class T> __device__ T shuffle(T value, u32 from_lane) {
-    return move_words(value, [=](u32 word) { return shuffle_word(word, from_lane); });
-}
+template <class T> __device__ T shuffle(T value, u32 from_lane) { return hipc_shuffle(value, int(from_lane)); }
+template <class T> __device__ T shuffle_xor(T value, u32 mask) { return hipc_shuffle_xor(value, int(mask)); }
 
 // The first `by` lanes keep their own value.
-template <class T> __device__ T shuffle_up(T value, u32 by) {
-    return move_words(value, [=](u32 word) { return shuffle_word_up(word, by); });
-}
-
-template <class T> __device__ T shuffle_xor(T value, u32 mask) {
-    return move_words(value, [=](u32 word) { return shuffle_word_xor(word, mask); });
-}
+template <class T> __device__ T shuffle_up(T value, u32 by) { return hipc_shuffle_up(value, int(by)); }
 
 struct Plus {
     template <class T> __device__ T operator()(T a, T b) const { return T(a + b); }

@@ -4,6 +4,7 @@
 #include "shim.cuh"
 
 #include <cstring>
+#include <hipc/device/lanes.h>
 #include <type_traits>
 
 namespace hipc {
@@ -14,6 +15,14 @@ using u32 = uint32_t;
 using u64 = uint64_t;
 using i32 = int32_t;
 using i64 = int64_t;
+
+// For device code only: one AMD module may hold code for both 32 and 64 lanes.
+constexpr unsigned WARP = HIPC_WARP_SIZE;
+using LaneMask = std::conditional_t<WARP == 64, u64, u32>;
+
+// Every lane of the warp must reach each of these together.
+__device__ inline LaneMask ballot(bool vote) { return LaneMask(hipc_ballot(vote)); }
+__device__ inline void sync_warp() { hipc_warp_sync(); }
 
 template <class T> __host__ __device__ constexpr T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> __host__ __device__ constexpr T greater(T a, T b) { return a < b ? b : a; }

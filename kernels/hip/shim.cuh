@@ -5,39 +5,13 @@
 #include "backend.h"
 
 #include <hip/hip_runtime.h>
-#include <type_traits>
+#include <hipc/device/cache.h>
 
 #define GPU(name) hip##name
 
 namespace hipc {
 
 constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
-
-// ROCm 7 drops the macro that says this; older compilers lack the families' macros.
-#if defined(__AMDGCN_WAVEFRONT_SIZE) && __clang_major__ < 19
-constexpr unsigned WARP = __AMDGCN_WAVEFRONT_SIZE;
-#elif defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX8__) && !defined(__GFX9__)
-constexpr unsigned WARP = 32;
-#else
-constexpr unsigned WARP = 64;
-#endif
-using LaneMask = std::conditional_t<WARP == 64, uint64_t, uint32_t>;
-
-__device__ inline LaneMask ballot(bool vote) { return LaneMask(__ballot(vote)); }
-__device__ inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
-    return __shfl(word, int(from_lane), WARP);
-}
-__device__ inline uint32_t shuffle_word_up(uint32_t word, unsigned by) { return __shfl_up(word, by, WARP); }
-__device__ inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) {
-    return __shfl_xor(word, int(mask), WARP);
-}
-
-// A wavefront runs in lockstep, so only the compiler and the memory system need holding back.
-__device__ inline void sync_warp() {
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
-    __builtin_amdgcn_wave_barrier();
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
-}
 
 __device__ inline uint64_t load_relaxed(const uint64_t *address) {
     return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
@@ -49,8 +23,12 @@ __device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
 
 __device__ inline void back_off() { __builtin_amdgcn_s_sleep(2); }
 
-template <class T> __device__ T load_streaming(const T *address) { return *address; }
-template <class T> __device__ void store_streaming(T *address, T value) { *address = value; }
+template <class T> __device__ T load_streaming(const T *address) {
+    return hipc_load(address, HIPC_CACHE_STREAMING);
+}
+template <class T> __device__ void store_streaming(T *address, T value) {
+    hipc_store(address, value, HIPC_CACHE_STREAMING);
+}
 
 template <unsigned BYTES> __device__ void copy_async(void *to, const void *from) {
     __builtin_memcpy(__builtin_assume_aligned(to, BYTES), __builtin_assume_aligned(from, BYTES), BYTES);

@@ -7,7 +7,7 @@
 #include <functional>
 
 struct EmulatedIndex {
-    unsigned x;
+    unsigned x, y = 0, z = 0;
 };
 extern EmulatedIndex threadIdx, blockIdx, blockDim, gridDim;
 

@@ -52,7 +52,7 @@ emulatedError_t query_device(int32_t, device_t &device) {
     info.flags = HIPC_DEVICE_USABLE;
     info.memory_bytes = MEMORY_BYTES;
     snprintf(info.name, sizeof info.name, "emulator");
-    snprintf(info.architecture, sizeof info.architecture, "warp%u", WARP);
+    snprintf(info.architecture, sizeof info.architecture, "warp%d", EMULATED_WARP);
     return emulatedSuccess;
 }
 

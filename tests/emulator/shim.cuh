@@ -70,21 +70,32 @@ template <class T> T atomicCAS(T *to, std::common_type_t<T> expected, std::commo
     return atomicExch(to, *to == expected ? value : *to);
 }
 
+// In place of hipc/device/instructions.h. The portable kernels use only whole warps, in blocks of one dimension.
+#define HIPC_WARP_SIZE EMULATED_WARP
+
+namespace hipc_detail {
+
+inline unsigned lane() { return threadIdx.x % EMULATED_WARP; }
+inline uint64_t ballot(uint64_t, bool vote) { return emulator::warp_exchange(vote).votes; }
+inline uint32_t shuffle(uint64_t, uint32_t word, unsigned from, int) {
+    return emulator::warp_exchange(word).words[from % EMULATED_WARP];
+}
+inline uint32_t shuffle_up(uint64_t, uint32_t word, unsigned by, int) {
+    return shuffle(0, word, lane() >= by ? lane() - by : lane(), 0);
+}
+inline uint32_t shuffle_down(uint64_t, uint32_t word, unsigned by, int) {
+    return shuffle(0, word, lane() + by < EMULATED_WARP ? lane() + by : lane(), 0);
+}
+inline uint32_t shuffle_xor(uint64_t, uint32_t word, unsigned mask, int) {
+    return shuffle(0, word, lane() ^ mask, 0);
+}
+inline void sync_lanes(uint64_t) { emulator::warp_exchange(0); }
+
+} // namespace hipc_detail
+
 namespace hipc {
 
 constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
-constexpr unsigned WARP = EMULATED_WARP;
-using LaneMask = std::conditional_t<WARP == 64, uint64_t, uint32_t>;
-
-inline LaneMask ballot(bool vote) { return LaneMask(emulator::warp_exchange(vote).votes); }
-inline uint32_t shuffle_word(uint32_t word, unsigned from_lane) {
-    return emulator::warp_exchange(word).words[from_lane % WARP];
-}
-inline uint32_t shuffle_word_xor(uint32_t word, unsigned mask) { return shuffle_word(word, threadIdx.x ^ mask); }
-inline uint32_t shuffle_word_up(uint32_t word, unsigned by) {
-    return shuffle_word(word, threadIdx.x % WARP >= by ? threadIdx.x - by : threadIdx.x);
-}
-inline void sync_warp() { emulator::warp_exchange(0); }
 
 inline uint64_t load_relaxed(const uint64_t *address) { return *address; }
 inline void store_relaxed(uint64_t *address, uint64_t word) { *address = word; }
