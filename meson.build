@@ -33,6 +33,7 @@ subdir('tests')
 subdir('bench')
 
 install_headers('include/hipc.h')
+install_subdir('include/hipc', install_dir: get_option('includedir'))
 install_data('src/fortran/hipc.f90', install_dir: get_option('includedir') / 'hipc')
 install_man('docs/man/hipc-info.1', 'docs/man/libhipc.3')
 

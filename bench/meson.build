@@ -48,3 +48,5 @@ hipc_bench = executable('hipc-bench', bench_sources,
   dependencies: bench_dependencies,
   build_by_default: false)
 alias_target('bench', hipc_bench, bench_programs, modules)
+
+subdir('device')

@@ -84,6 +84,8 @@ test('demo', find_program('demo.sh'), args: windows, depends: modules, suite: 'p
 test('install', find_program('install.sh'), args: [meson.project_build_root(), meson.project_source_root()],
   depends: [hipc_info, modules], suite: 'product', timeout: 120)
 
+subdir('device')
+
 if get_option('emulator')
   subdir('emulator')
 endif

@@ -32,3 +32,5 @@ mpi = dependency('ompi-c', required: false, include_type: 'system')
 if mpi.found()
   executable('distributed_sort', 'mpi/distributed_sort.c', dependencies: [hipc_dep, mpi], build_by_default: false)
 endif
+
+subdir('device')
