@@ -9,9 +9,9 @@ constexpr int64_t POWER_LAW = 0; // in place of a segment length
 
 // sort_jobs.cpp. Values are u32.
 enum class Payload { none, values, positions };
-Job sort_job(hipc_dtype_t type, Input keys, Payload payload);
+Job sort_job(hipc_dtype_t type, Input shape, Payload payload);
 Job merge_sort_job();
-Job topk_job(int64_t k);
+Job topk_job(int64_t wanted);
 Job segmented_sort_job(int64_t length);
 Job pipeline_job(hipc_dtype_t key_type);
 
@@ -28,7 +28,7 @@ Job segmented_scan_job(int64_t length);
 Job reduce_by_key_job(Fold fold, uint64_t run_length);
 Job scan_by_key_job(Fold fold, uint64_t run_length);
 enum class Matrix { stencil, uniform, power_law };
-Job spmv_job(hipc_dtype_t type, Matrix matrix);
+Job spmv_job(hipc_dtype_t type, Matrix shape);
 
 // move_jobs.cpp. Predicates pass half of the items.
 Job select_flagged_job(hipc_dtype_t type, uint64_t percent);
@@ -36,7 +36,7 @@ Job select_if_job(hipc_dtype_t type);
 Job partition_job(hipc_dtype_t type);
 Job unique_job(hipc_dtype_t type, uint64_t run_length);
 Job encode_job(hipc_dtype_t type, uint64_t run_length);
-Job histogram_job(hipc_dtype_t type, int64_t bins, Input samples);
+Job histogram_job(hipc_dtype_t type, int64_t bins, Input shape);
 Job difference_job(hipc_dtype_t type, bool in_place);
 Job search_job(hipc_dtype_t type, int64_t sorted_count);
 Job gather_job(hipc_dtype_t type, Shape positions);

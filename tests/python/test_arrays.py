@@ -82,6 +82,11 @@ READ_ONLY = np.frombuffer(X.tobytes(), X.dtype)
         (ValueError, "lower is 3 and upper 1", lambda: hipc.histogram(X, 2, (3, 1))),
         (ValueError, "finite range", lambda: hipc.histogram(X * np.nan, 2)),
         (ValueError, "must not fall", lambda: hipc.histogram(X, [2, 1])),
+        (ValueError, "must not fall", lambda: hipc.histogram(X, X[::-1])),
+        (TypeError, "no integer type holds both", lambda: hipc.histogram(X, X.astype("uint64"))),
+        (TypeError, "positions must hold integers", lambda: hipc.gather(X, [True, False])),
+        (ValueError, "descending is -1", lambda: hipc.sort(X, -1)),
+        (ValueError, "largest is 0", lambda: hipc.topk(X, 2, 0)),
         (ValueError, "has no streams", lambda: hipc.sort(X, stream=1)),
     ],
 )

@@ -69,6 +69,11 @@ def test_torch_specials(make_home, name):
     assert hipc.reduce(x, dtype=torch.float32).item() == pytest.approx(x.double().sum().item(), abs=1e-3)
     negated = torch.complex(x.float(), x.float()).conj().imag
     assert torch.equal(hipc.sort(negated), (-x.float()).sort().values)
+    saved = x.clone()
+    loss = (torch.ones_like(x, requires_grad=True) * saved).sum()
+    hipc.sort(saved, out=saved)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()
     with pytest.raises(hipc.UnsupportedError, match="detach"):
         hipc.sort(x.clone().requires_grad_())
     with pytest.raises(hipc.UnsupportedError, match="dense"):

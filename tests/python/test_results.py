@@ -131,7 +131,7 @@ def test_histogram(home, rng, dtype):
     home.check(hipc.histogram(there, 16), np.histogram(wide, 16)[0])
     home.check(hipc.histogram(there, 16, (-28, 100), closed=True), np.histogram(wide, 16, (-28, 100))[0])
     home.check(hipc.histogram(there, 7, (0.5, 99)), np.histogram(wide[wide < 99], 7, (0.5, 99))[0])
-    for edges in ([-1, 3, 3, 50, 120], [0.5, 7.25, 300], np.int16([5, 10, 100]), np.float32([1.5, 80])):
+    for edges in ([-1, 3, 3, 50, 120], [0.5, 7.25, 300], np.uint16([5, 10, 100]), np.float32([1.5, 80])):
         given = edges if isinstance(edges, list) else home.put(edges)
         home.check(hipc.histogram(there, given, closed=True), np.histogram(wide, edges)[0])
     home.check(hipc.histogram(home.put(x[:1]), 3), np.array([0, 1, 0]))

@@ -84,7 +84,7 @@ class Call:
 
     def indices(self, array: Array, name: str, length: int | None = None) -> View:
         if isinstance(array, list | tuple):
-            if not all(hasattr(item, "__index__") for item in array):
+            if not all(hasattr(item, "__index__") and not isinstance(item, bool) for item in array):
                 raise UnsupportedError(f"{name} must hold integers")
             array = self.framework.from_list(array, INT64, self._like)
         view = self.vector(array, name, length)
@@ -177,3 +177,14 @@ def pair_of(out: Any) -> tuple[Array, Array]:
     if not isinstance(out, tuple | list) or len(out) != 2:
         raise ArgumentError("out must be a pair of arrays, as the result is")
     return out[0], out[1]
+
+
+def flag(name: str, given: Any, bits: int) -> int:
+    """`bits` if `given` is True. A number is refused: in `sort(x, -1)` it is meant as an axis."""
+    if given is True:
+        return bits
+    if given is False:
+        return 0
+    if getattr(given, "dtype", None) != "bool":
+        raise ArgumentError(f"{name} is {given!r}; it must be True or False")
+    return bits if given else 0

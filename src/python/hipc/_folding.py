@@ -5,7 +5,7 @@ from ctypes import sizeof
 from typing import Any, Literal, get_args
 
 from . import _library as c
-from ._call import Call, View, pair_of, read_count, trimmed
+from ._call import Call, View, flag, pair_of, read_count, trimmed
 from ._dtypes import INT64, DType, dtype_of
 from ._frameworks import Array, Shape
 from ._library import ArgumentError, UnsupportedError, lib
@@ -118,7 +118,7 @@ def scan(
             op,
             dtype,
             max_segments=ceiling(segments),
-            flags=c.SCAN_EXCLUSIVE if exclusive else 0,
+            flags=flag("exclusive", exclusive, c.SCAN_EXCLUSIVE),
         )
         result = call.output(items.shape, wide, out, fill=None if offsets is None else 0)
         if layout is None:
@@ -144,7 +144,13 @@ def scan_by_key(
         (count,) = keys_in.shape
         items = call.vector(values, "values", count)
         scanner, wide = _plan(
-            call, "scan", items, op, dtype, key_type=keys_in.dtype.code, flags=c.SCAN_EXCLUSIVE if exclusive else 0
+            call,
+            "scan",
+            items,
+            op,
+            dtype,
+            key_type=keys_in.dtype.code,
+            flags=flag("exclusive", exclusive, c.SCAN_EXCLUSIVE),
         )
         result = call.output(items.shape, wide, out)
         call.run(lib.hipc_scan_by_key, scanner, count, keys_in.address, items.address, result.address, count, 0)

@@ -198,6 +198,11 @@ class PyTorch(Framework):
         address = self.core._cuda_cudaCachingAllocator_raw_alloc(size, stream)
         return address, address
 
+    def check_writable(self, array: Array, name: str) -> None:
+        super().check_writable(array, name)
+        if not array.is_inference():  # so that a backward pass notices that a saved tensor has changed
+            self.torch.autograd.graph.increment_version(array)
+
     def give_back_scratch(self, holder: Any) -> None:
         if holder.__class__ is int:
             self.core._cuda_cudaCachingAllocator_raw_delete(holder)

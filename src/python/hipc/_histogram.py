@@ -7,11 +7,11 @@ from ctypes import c_double, c_int64, c_uint64
 from typing import Any
 
 from . import _library as c
-from ._call import Call, View
+from ._call import Call, View, flag
 from ._dtypes import FLOAT64, INT64, UINT8, UINT64, DType
 from ._folding import reduce
-from ._frameworks import Array
-from ._library import ArgumentError, lib
+from ._frameworks import CPU, Array
+from ._library import ArgumentError, UnsupportedError, lib
 from ._moving import convert_into
 from ._plans import ceiling, plan
 
@@ -39,23 +39,29 @@ def _own_range(samples: View) -> tuple[Any, Any]:
     return (low - 0.5, high + 0.5) if low == high else (low, high)
 
 
+def _check_order(edges: Any) -> None:
+    if not all(left <= right for left, right in itertools.pairwise(edges)):
+        raise ArgumentError("the edges in bins must not fall")
+
+
 def _read_edges(call: Call, samples: View, edges: Any) -> tuple[int, DType, int]:
     """The edges' address, 64-bit type and number."""
     if isinstance(edges, list | tuple):
-        if not all(left <= right for left, right in itertools.pairwise(edges)):
-            raise ArgumentError("the edges in bins must not fall")
+        _check_order(edges)
         wide = _bound_type(samples.dtype, edges)
         packed = bytes((_HOST_TYPES[wide] * len(edges))(*edges))  # JAX may have no 64-bit arrays
         return call.vector(call.from_list(list(packed), UINT8), "bins").address, wide, len(edges)
     view = call.vector(edges, "bins")
     (count,) = view.shape
-    wide = _exact_type(samples.dtype)
-    if (
-        view.dtype.is_float
-        or (wide is UINT64 and view.dtype.name.startswith("int"))
-        or (wide is INT64 and view.dtype is UINT64)
-    ):
-        wide = FLOAT64
+    if call.device is CPU:  # on a GPU it would take a wait
+        _check_order(view.array.tolist())
+    wide = FLOAT64 if view.dtype.is_float else _exact_type(samples.dtype)
+    if wide is INT64 and view.dtype is UINT64 and not samples.dtype.name.startswith("int"):
+        wide = UINT64
+    elif (wide is UINT64 and view.dtype.name.startswith("int")) or (wide is INT64 and view.dtype is UINT64):
+        raise UnsupportedError(
+            f"x is {samples.dtype.name} and bins is {view.dtype.name}, but no integer type holds both"
+        )
     if view.dtype is wide:
         return view.address, wide, count
     converted = call.temporary(8 * count)
@@ -103,7 +109,7 @@ def histogram(
             type=samples.dtype.code,
             bound_type=bound_type.code,
             counter_type=result.dtype.code,
-            flags=c.HISTOGRAM_CLOSED if closed else 0,
+            flags=flag("closed", closed, c.HISTOGRAM_CLOSED),
         )
         call.run(function, counter, count, samples.address, result.address, count, number, *bounds)
         return result.array

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from . import _library as c
-from ._call import Call, View, pair_of
+from ._call import Call, View, flag, pair_of
 from ._dtypes import BOOL, DType, dtype_of
 from ._frameworks import Array
 from ._library import ArgumentError, lib
@@ -80,7 +80,7 @@ def adjacent_difference(x: Array, right: bool = False, *, out: Array = None, str
             "adjacent",
             max_items=ceiling(count),
             type=items.dtype.code,
-            flags=c.ADJACENT_RIGHT if right else 0,
+            flags=flag("right", right, c.ADJACENT_RIGHT),
         )
         call.run(lib.hipc_adjacent_difference, differ, count, items.address, result.address, count)
         return result.array

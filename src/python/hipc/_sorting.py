@@ -7,7 +7,7 @@ from ctypes import c_void_p
 from typing import Any, Literal
 
 from . import _library as c
-from ._call import Call, View, pair_of
+from ._call import Call, View, flag, pair_of
 from ._frameworks import Array
 from ._library import ArgumentError, UnsupportedError, lib
 from ._plans import ceiling, plan
@@ -42,7 +42,7 @@ def sort(
     with Call(x, "x", stream) as call:
         keys = call.read(x, "x")
         result = _sorted_output(call, keys, offsets, out)
-        _radix_sort(call, keys, offsets, c.SORT_DESCENDING if descending else 0, 0, result.address, 0, 0)
+        _radix_sort(call, keys, offsets, flag("descending", descending, c.SORT_DESCENDING), 0, result.address, 0, 0)
         return result.array
 
 
@@ -53,7 +53,7 @@ def argsort(
     with Call(x, "x", stream) as call:
         keys = call.read(x, "x")
         result = call.output(keys.shape, call.index_type(keys), out, fill=None if offsets is None else 0)
-        flags = c.SORT_INDICES | (c.SORT_DESCENDING if descending else 0)
+        flags = c.SORT_INDICES | flag("descending", descending, c.SORT_DESCENDING)
         _radix_sort(call, keys, offsets, flags, result.dtype.bytes, 0, 0, result.address)
         return result.array
 
@@ -79,7 +79,7 @@ def sort_pairs(
         first, second = pair_of(out)
         keys_out = _sorted_output(call, keys_in, offsets, first, "out[0]")
         values_out = _sorted_output(call, values_in, offsets, second, "out[1]")
-        flags = c.SORT_DESCENDING if descending else 0
+        flags = flag("descending", descending, c.SORT_DESCENDING)
         _radix_sort(
             call,
             keys_in,
@@ -116,7 +116,7 @@ def topk(
             max_k=max(k, 1),
             type=items.dtype.code,
             index_type=positions.dtype.code,
-            flags=0 if largest else c.TOPK_SMALLEST,
+            flags=c.TOPK_SMALLEST - flag("largest", largest, c.TOPK_SMALLEST),
         )
         arguments = (items.address, values.address, positions.address, count, k)
         if layout is None:
@@ -160,7 +160,7 @@ def merge_sort(
             value_bytes=result.dtype.bytes,
             key_types=tuple(0 if view.shape[1:] else view.dtype.code for view in views),
             string_bytes=tuple(sum(view.shape[1:]) for view in views),
-            descending=sum(bool(reverse) << i for i, reverse in enumerate(directions)),
+            descending=sum(flag("descending", reverse, 1 << i) for i, reverse in enumerate(directions)),
             flags=c.MERGE_SORT_INDICES,
         )
         call.run(lib.hipc_merge_sort, sorter, count, _column_addresses(call, views), 0, 0, result.address, count)
@@ -184,7 +184,7 @@ def merge(a: Array, b: Array, descending: bool = False, *, out: Array = None, st
             "merge_sort",
             max_items=ceiling(count),
             key_types=(left.dtype.code,),
-            descending=bool(descending),
+            descending=flag("descending", descending, 1),
         )
         columns = [_column_addresses(call, [view]) for view in (left, right, result)]
         call.run(lib.hipc_merge, merger, count, *columns, 0, 0, 0, left.shape[0], right.shape[0], 0)
@@ -214,7 +214,7 @@ def searchsorted(
             max_items=ceiling(count),
             type=haystack.dtype.code,
             index_type=result.dtype.code,
-            flags=c.SEARCH_DESCENDING if descending else 0,
+            flags=flag("descending", descending, c.SEARCH_DESCENDING),
         )
         bounds = (result.address, 0) if side == "left" else (0, result.address)
         call.run(
