@@ -6,7 +6,6 @@
 
 #include <cuda_fp16.h>
 #include <cuda_runtime.h>
-#include <hipc/device/cache.h>
 
 // GPU(Malloc) is cudaMalloc.
 #define GPU(name) cuda##name
@@ -34,13 +33,10 @@ __device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
 // Between two polls.
 __device__ inline void back_off() { __nanosleep(100); }
 
-// For data that is used once. T is an unsigned integer, uint2 or uint4.
-template <class T> __device__ T load_streaming(const T *address) {
-    return hipc_load(address, HIPC_CACHE_STREAMING);
-}
-template <class T> __device__ void store_streaming(T *address, T value) {
-    hipc_store(address, value, HIPC_CACHE_STREAMING);
-}
+// For data that is used once. T is an unsigned integer, uint2 or uint4. Through hipc_load(), which takes any type,
+// nvcc spills in the f64 SpMV.
+template <class T> __device__ T load_streaming(const T *address) { return __ldcs(address); }
+template <class T> __device__ void store_streaming(T *address, T value) { __stcs(address, value); }
 
 // Starts an aligned copy of 4, 8 or 16 bytes from global to shared memory. await_copies() ends this thread's.
 template <unsigned BYTES> __device__ void copy_async(void *to, const void *from) {
