@@ -102,7 +102,7 @@ static hipc_status_t read_samples(run_t *run, const request_t *request, histogra
         TRY(check_range("row_length", request->row_length, 1, MAX_COUNT));
         TRY(check_range("row_stride", request->row_stride, request->row_length * params->channels, MAX_COUNT));
         const int64_t gap = request->row_stride - request->row_length * params->channels;
-        const int64_t gaps = request->count ? (request->count - 1) / request->row_length : 0;
+        const int64_t gaps = request->count && request->row_length ? (request->count - 1) / request->row_length : 0;
         if (gaps && gap > MAX_COUNT / gaps)
             return REFUSE("row_stride is %" PRId64 ", which puts the last row past the end of memory",
                           request->row_stride);

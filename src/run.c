@@ -22,7 +22,7 @@ hipc_status_t run_array(run_t *run, const char *name, const void *pointer, int64
         return REFUSE("%s is NULL, but the call needs it for %s%" PRId64 " item%s", name,
                       use & ARRAY_UP_TO ? "up to " : "", count, count == 1 ? "" : "s");
     if (!pointer) count = 0;
-    if (count && !(use & ARRAY_OPAQUE) && address % (size_t)item_bytes)
+    if (count && !(use & ARRAY_OPAQUE) && address & ((size_t)item_bytes - 1))
         return REFUSE("%s is %p, which is not aligned to its items' %d bytes", name, pointer, item_bytes);
     if (count && use & ARRAY_UP_TO) count = 1;
     size_t bytes = 0;
