@@ -96,6 +96,16 @@ cudaError_t load_kernels_beside(const void *anchor, const device_t &device) {
     return cudaSuccess;
 }
 
+cudaError_t launch_entry(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
+                         const device_t &device, cudaStream_t stream, void **params) {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{blocks, threads,  shared_bytes,
+                                    stream, &overlap, early && device.capability >= 90};
+    return cudaLaunchKernelExC(&config, entry, params);
+}
+
 // The way back goes through the driver: cudaSetDevice would start a context on a GPU that the thread never used.
 cudaError_t enter_device(int32_t index, bool setting_up, visit_t &visit) {
     int current = 0;

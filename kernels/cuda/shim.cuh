@@ -12,8 +12,6 @@
 
 namespace hipc {
 
-constexpr hipc_backend_t BACKEND = HIPC_BACKEND_CUDA;
-
 #if __CUDA_ARCH__ >= 800
 #define SHIM_HAS_WARP_SUM
 __device__ inline uint32_t warp_sum(uint32_t word) { return __reduce_add_sync(~0u, word); }
@@ -32,6 +30,21 @@ __device__ inline void store_relaxed(uint64_t *address, uint64_t word) {
 
 // Between two polls.
 __device__ inline void back_off() { __nanosleep(100); }
+
+// A kernel that is launched early gets its blocks placed while the kernel before it ends, which saves a microsecond
+// or two. Each of its threads calls this before it touches global memory or returns.
+__device__ inline void await_earlier_work() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Once every block has called this or ended, an early kernel that comes next may be placed.
+__device__ inline void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
 
 // For data that is used once. T is an unsigned integer, uint2 or uint4. Through hipc_load(), which takes any type,
 // nvcc spills in the f64 SpMV.
@@ -75,12 +88,15 @@ __device__ inline char *dynamic_shared() {
     return dynamic_bytes;
 }
 
+cudaError_t launch_entry(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
+                         const device_t &device, cudaStream_t stream, void **params);
+
 template <class... Params>
 cudaError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                          cudaStream_t stream, Params... params) {
-    const auto entry = reinterpret_cast<const void *>(kernel);
+                          bool early, const device_t &device, cudaStream_t stream, Params... params) {
     void *addresses[] = {&params..., nullptr};
-    return cudaLaunchKernel(entry, blocks, threads, addresses, shared_bytes, stream);
+    return launch_entry(reinterpret_cast<const void *>(kernel), blocks, threads, shared_bytes, early, device,
+                        stream, addresses);
 }
 
 // Loads every kernel of the source file that `anchor` is in, and lets each use all the shared memory there is.

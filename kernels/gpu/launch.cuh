@@ -14,10 +14,11 @@ EACH_PRIMITIVE(DECLARE_PRIMITIVE)
 
 // hipcc would also emit a constant for the device, where the host's functions do not exist.
 #ifdef __HIP_DEVICE_COMPILE__
-#define DEFINE_PRIMITIVE(name, ...) [[maybe_unused]] static primitive_t host_only_##name = {__VA_ARGS__}
+#define DEFINE_NAMED_PRIMITIVE(name, ...) [[maybe_unused]] static primitive_t host_only_##name = {__VA_ARGS__}
 #else
-#define DEFINE_PRIMITIVE(name, ...) const primitive_t gpu_##name = {__VA_ARGS__}
+#define DEFINE_NAMED_PRIMITIVE(name, ...) extern const primitive_t name = {__VA_ARGS__}
 #endif
+#define DEFINE_PRIMITIVE(name, ...) DEFINE_NAMED_PRIMITIVE(gpu_##name, __VA_ARGS__)
 
 // The tuned form if the context uses one, else the portable form. For primitives that are built on others.
 const primitive_t *primitive_for(const device_t *device, kind_t kind);
@@ -50,11 +51,14 @@ public:
     template <class... Params>
     void kernel_with_shared(void (*entry)(Params...), i64 blocks, unsigned threads, size_t shared_bytes,
                             std::common_type_t<Params>... params) {
-        if (!ok() || blocks == 0) return;
-        check(blocks > INT32_MAX
-                  ? GPU(ErrorInvalidConfiguration)
-                  : launch_kernel<Params...>(entry, unsigned(blocks), threads, shared_bytes, stream(), params...),
-              "launching a kernel");
+        launch<Params...>(entry, blocks, threads, shared_bytes, false, params...);
+    }
+
+    // For a kernel that begins with await_earlier_work().
+    template <class... Params>
+    void early_kernel(void (*entry)(Params...), i64 blocks, unsigned threads, size_t shared_bytes,
+                      std::common_type_t<Params>... params) {
+        launch<Params...>(entry, blocks, threads, shared_bytes, true, params...);
     }
 
     template <class... Params>
@@ -81,6 +85,16 @@ public:
     }
 
 private:
+    template <class... Params>
+    void launch(void (*entry)(Params...), i64 blocks, unsigned threads, size_t shared_bytes, bool early,
+                const Params &...params) {
+        if (!ok() || blocks == 0) return;
+        check(blocks > INT32_MAX ? GPU(ErrorInvalidConfiguration)
+                                 : launch_kernel<Params...>(entry, unsigned(blocks), threads, shared_bytes, early,
+                                                            device, stream(), params...),
+              "launching a kernel");
+    }
+
     const launch_t &launch_;
     hipc_status_t status_ = HIPC_OK;
 };

@@ -11,8 +11,6 @@
 
 namespace hipc {
 
-constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
-
 __device__ inline uint64_t load_relaxed(const uint64_t *address) {
     return __hip_atomic_load(address, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
@@ -34,6 +32,8 @@ template <unsigned BYTES> __device__ void copy_async(void *to, const void *from)
     __builtin_memcpy(__builtin_assume_aligned(to, BYTES), __builtin_assume_aligned(from, BYTES), BYTES);
 }
 
+__device__ inline void await_earlier_work() {}
+__device__ inline void admit_next_kernel() {}
 __device__ inline void await_copies() {}
 __device__ inline void prefetch(const void *) {}
 __device__ inline void prefetch_range(const void *, uint32_t) {}
@@ -47,8 +47,8 @@ __device__ inline char *dynamic_shared() {
 }
 
 template <class... Params>
-hipError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                         hipStream_t stream, Params... params) {
+hipError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes, bool,
+                         const device_t &, hipStream_t stream, Params... params) {
     void *addresses[] = {&params..., nullptr};
     return hipLaunchKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses, shared_bytes,
                            stream);

@@ -95,8 +95,6 @@ inline void sync_lanes(uint64_t) { emulator::warp_exchange(0); }
 
 namespace hipc {
 
-constexpr hipc_backend_t BACKEND = HIPC_BACKEND_HIP;
-
 inline uint64_t load_relaxed(const uint64_t *address) { return *address; }
 inline void store_relaxed(uint64_t *address, uint64_t word) { *address = word; }
 inline void back_off() { emulator::note_poll(); }
@@ -109,6 +107,8 @@ template <unsigned BYTES> void copy_async(void *to, const void *from) {
     memcpy(to, from, BYTES);
 }
 
+inline void await_earlier_work() {}
+inline void admit_next_kernel() {}
 inline void await_copies() {}
 inline void prefetch(const void *) {}
 inline void prefetch_range(const void *address, uint32_t bytes) {
@@ -122,7 +122,7 @@ using emulator::dynamic_shared;
 
 template <class... Params>
 emulatedError_t launch_kernel(void (*kernel)(Params...), unsigned blocks, unsigned threads, size_t shared_bytes,
-                              emulatedStream_t, Params... params) {
+                              bool, const device_t &, emulatedStream_t, Params... params) {
     const bool fits = emulator::run_grid(blocks, threads, shared_bytes, [&] { kernel(params...); });
     return fits ? emulatedSuccess : emulatedErrorInvalidConfiguration;
 }
