@@ -3,6 +3,7 @@
 #pragma once
 
 #include <hipc.h>
+#include <string>
 
 // Which call, for which types.
 struct BaselineKey {
@@ -11,6 +12,9 @@ struct BaselineKey {
     hipc_op_t op = HIPC_OP_SUM;
     hipc_dtype_t other_type = HIPC_NONE; // of the keys in a call by key, else of an output that is wider
 };
+
+// The name of a call that moves values of so many bytes with its keys, or none.
+inline std::string with_values(const char *call, size_t bytes) { return call + (" + " + std::to_string(bytes)); }
 
 // A call reads the fields that it needs. Counts are 32 bits wide, which is what CUB is fastest with.
 struct Arguments {
@@ -28,6 +32,8 @@ struct Arguments {
     int other_count = 0;              // segments, bins, k or sorted items
     uint64_t operand = 0;             // the bits of a predicate's threshold
     void *stream = nullptr;
+    int sorted_bits = 0;    // the lowest of each key; 0: all
+    bool overwrite = false; // a sort may use its inputs as scratch
 };
 
 struct Baseline {

@@ -1,78 +1,13 @@
 // The table of cases. The groups `sort` and `streaming` are the rows of targets.csv.
-#include "cases.h"
+#include "case_table.h"
 
 namespace {
 
-constexpr int64_t power(int exponent) { return int64_t(1) << exponent; }
-
-constexpr int64_t LARGE = power(28), MEDIUM = power(26);
-constexpr int64_t SEGMENT_LENGTHS[] = {8, 32, 256, 2048, 32768, power(22), POWER_LAW};
-
-struct Distribution {
-    const char *name;
-    Input input;
-};
-
-constexpr Distribution UNIFORM{"uniform", {Shape::uniform}}, NORMAL{"normal", {Shape::normal}},
-    WINDOWS{"file windows", {Shape::windows}};
-
-std::string name_of(hipc_dtype_t type) { return hipc_dtype_name(type); }
+using ::name_of;
 
 std::string name_of(Fold fold) {
     static const char *const operators[] = {"sum", "product", "min", "max", "argmin", "argmax", "and", "or", "xor"};
     return operators[fold.op] + (" " + name_of(fold.type));
-}
-
-std::string name_of_length(int64_t length) {
-    return length == POWER_LAW ? "power law" : "length " + std::to_string(length);
-}
-
-Job unaligned(const Job &job) {
-    return [job](Trial &trial) {
-        trial.unaligned = true;
-        job(trial);
-    };
-}
-
-// Adds cases of one group, at the count last set.
-struct Table {
-    std::vector<Case> cases;
-    std::string group;
-    int64_t count = 0;
-
-    void add(const std::string &name, const Job &job) { cases.push_back({group, name, count, job}); }
-
-    void add_sort(hipc_dtype_t type, Distribution keys, Payload payload) {
-        const std::string what = name_of(type) + " " + keys.name;
-        add(payload == Payload::none     ? "sort keys " + what
-            : payload == Payload::values ? "sort pairs " + what + " + u32"
-                                         : "sort positions " + what,
-            sort_job(type, keys.input, payload));
-    }
-
-    void add_keys_and_pairs(hipc_dtype_t type, Distribution keys) {
-        add_sort(type, keys, Payload::none);
-        add_sort(type, keys, Payload::values);
-    }
-};
-
-void add_sort_targets(Table &table) {
-    for (int exponent : {10, 14, 17, 20, 24, 28}) {
-        table.count = power(exponent);
-        table.add_keys_and_pairs(HIPC_U32, UNIFORM);
-        table.add_keys_and_pairs(HIPC_U64, UNIFORM);
-    }
-    table.add_keys_and_pairs(HIPC_U64, {"below 2^20", {Shape::below, power(20)}});
-    table.add_keys_and_pairs(HIPC_U64, {"skewed", {Shape::skewed, power(40)}});
-    table.add_keys_and_pairs(HIPC_F32, NORMAL);
-    table.add_keys_and_pairs(HIPC_F64, NORMAL);
-    table.add_keys_and_pairs(HIPC_U64, WINDOWS);
-    table.add_sort(HIPC_U16, UNIFORM, Payload::none);
-    table.add("merge sort keys u64 uniform", merge_sort_job());
-    table.add("top 1024 f32 normal (unordered)", topk_job(1024));
-    table.count = MEDIUM;
-    for (int64_t length : SEGMENT_LENGTHS)
-        table.add("segmented sort f32 + u32 " + name_of_length(length), segmented_sort_job(length));
 }
 
 void add_streaming_targets(Table &table) {
@@ -104,43 +39,6 @@ void add_streaming_targets(Table &table) {
     }
 }
 
-// More types of key, positions, and keys as applications have them.
-void add_keys(Table &table) {
-    table.count = LARGE;
-    table.add_keys_and_pairs(HIPC_I64, UNIFORM);
-    table.add_sort(HIPC_U64, UNIFORM, Payload::positions);
-    table.add_sort(HIPC_I64, UNIFORM, Payload::positions);
-    table.add_sort(HIPC_F64, NORMAL, Payload::positions);
-    table.add_sort(HIPC_U64, WINDOWS, Payload::positions);
-    table.add_sort(HIPC_F32, NORMAL, Payload::positions);
-    table.add_keys_and_pairs(HIPC_I64, {"timestamps", {Shape::timestamps}});
-    table.add_keys_and_pairs(HIPC_U64, {"ids with heavy values", {Shape::heavy_ids}});
-    table.add_keys_and_pairs(HIPC_U64, {"Morton codes", {Shape::morton}});
-    table.add_sort(HIPC_U8, UNIFORM, Payload::none);
-    table.add_sort(HIPC_U16, UNIFORM, Payload::values);
-}
-
-void add_hostile_sorts(Table &table) {
-    constexpr Distribution distributions[] = {{"sorted", {Shape::sorted}},
-                                              {"reversed", {Shape::reversed}},
-                                              {"all equal", {Shape::ids, 1}},
-                                              {"few distinct", {Shape::ids, 13}},
-                                              {"one heavy key", {Shape::one_heavy_key}},
-                                              {"tight clusters", {Shape::tight_clusters}},
-                                              {"periodic", {Shape::periodic, 4096}}};
-    for (int exponent : {12, 17, 22, 26})
-        for (hipc_dtype_t type : {HIPC_U32, HIPC_U64}) {
-            table.count = power(exponent);
-            for (const Distribution &keys : distributions) table.add_keys_and_pairs(type, keys);
-            for (Payload payload : {Payload::none, Payload::values}) {
-                table.add_sort(type, {"unaligned", {Shape::uniform}}, payload);
-                table.cases.back().job = unaligned(table.cases.back().job);
-            }
-            table.count += power(exponent - 3) + 1;
-            table.add_keys_and_pairs(type, {"odd count", {Shape::uniform}});
-        }
-}
-
 void add_hostile_streams(Table &table) {
     constexpr Fold by_key{HIPC_F32, HIPC_OP_SUM, HIPC_I32};
     table.count = MEDIUM + 12345;
@@ -158,8 +56,6 @@ void add_hostile_streams(Table &table) {
         table.add("scan by key i32 f32" + runs, scan_by_key_job(by_key, length));
     }
     table.add("segmented sum f32 length 1025 unaligned", unaligned(segmented_reduce_job({HIPC_F32}, 1025)));
-    for (int64_t length : {1025, 5000})
-        table.add("segmented sort f32 + u32 " + name_of_length(length), segmented_sort_job(length));
     table.add("histogram u8 256 bins unaligned", unaligned(histogram_job(HIPC_U8, 256, {Shape::uniform})));
     table.add("histogram u8 256 bins all in one", histogram_job(HIPC_U8, 256, {Shape::below, 1}));
     for (int64_t bins : {power(8), power(15), power(20)})
@@ -279,6 +175,8 @@ std::vector<Case> all_cases() {
                                                                  {"keys", add_keys},
                                                                  {"hostile", add_hostile_sorts},
                                                                  {"hostile", add_hostile_streams},
+                                                                 {"options", add_sort_options},
+                                                                 {"segments", add_segmented_sorts},
                                                                  {"sweep", add_sweep},
                                                                  {"other", add_others},
                                                                  {"spmv", add_spmv},

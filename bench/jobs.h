@@ -7,12 +7,20 @@ using Job = std::function<void(Trial &)>;
 
 constexpr int64_t POWER_LAW = 0; // in place of a segment length
 
-// sort_jobs.cpp. Values are u32.
-enum class Payload { none, values, positions };
-Job sort_job(hipc_dtype_t type, Input shape, Payload payload);
+// sort_jobs.cpp
+struct Sorting {
+    hipc_dtype_t type;
+    Input keys;
+    int value_bytes = 0;
+    uint32_t flags = 0;  // HIPC_SORT_INDICES or HIPC_SORT_OVERWRITE_INPUT
+    int sorted_bits = 0; // the lowest of each key; 0: all
+    bool device_count = false;
+};
+Job sort_job(Sorting sorting);
+Job segmented_sort_job(Sorting sorting, int64_t length);
 Job merge_sort_job();
+Job merge_job(hipc_dtype_t type, int value_bytes);
 Job topk_job(int64_t wanted);
-Job segmented_sort_job(int64_t length);
 Job pipeline_job(hipc_dtype_t key_type);
 
 // fold_jobs.cpp. A scan by sum is exclusive, unless it is segmented or by key.

@@ -11,6 +11,7 @@ bench_sources = files(
   'move_jobs.cpp',
   'options.cpp',
   'plain_machine.cpp',
+  'sort_cases.cpp',
   'sort_jobs.cpp',
   'trial.cpp',
 )
@@ -19,6 +20,7 @@ bench_cuda_sources = files(
   'cuda/cub_other.cu',
   'cuda/cub_runs.cu',
   'cuda/cub_segmented.cu',
+  'cuda/cub_segmented_sort.cu',
   'cuda/cub_select.cu',
   'cuda/cub_sort.cu',
   'cuda/cub_topk.cu',

@@ -3,12 +3,13 @@
 
 namespace {
 
-hipc_plan sort_plan(Trial &trial, hipc_dtype_t type, Payload payload, int64_t segments = 0) {
+hipc_plan sort_plan(Trial &trial, const Sorting &sorting, int64_t segments = 0) {
     auto params = defaults<hipc_radix_sort_params_t>();
     params.max_segments = segments;
-    params.key_type = type;
-    params.value_bytes = payload == Payload::none ? 0 : 4;
-    params.flags = payload == Payload::positions ? HIPC_SORT_INDICES : 0;
+    params.key_type = sorting.type;
+    params.value_bytes = sorting.value_bytes;
+    params.end_bit = sorting.sorted_bits;
+    params.flags = sorting.flags | (sorting.sorted_bits ? HIPC_SORT_BIT_RANGE : 0);
     return trial.plan(hipc_radix_sort_plan_create, params);
 }
 
@@ -16,6 +17,75 @@ Input file_windows(Trial &trial) {
     if (trial.bench.file_bytes < 8) throw Skipped("needs --file");
     trial.count = std::min(trial.count, trial.bench.file_bytes - 7);
     return {Shape::windows, 0, trial.bench.file};
+}
+
+// The arrays of a sort or a merge. Values count up, so that a change in the order of equal keys shows.
+struct Pairs {
+    Sorting sorting;
+    int64_t count, value_words;
+    void *keys, *values = nullptr;
+    Outputs keys_out, values_out{};
+    hipc_call_t call = defaults<hipc_call_t>();
+
+    Pairs(Trial &trial, const Sorting &sorting) : sorting(sorting) {
+        const int bytes = sorting.value_bytes;
+        const hipc_dtype_t word = bytes == 1 ? HIPC_U8 : bytes == 2 ? HIPC_U16 : bytes == 4 ? HIPC_U32 : HIPC_U64;
+        keys = trial.input(sorting.type, sorting.keys.shape == Shape::windows ? file_windows(trial) : sorting.keys);
+        count = trial.count;
+        value_words = count * bytes / bytes_of(word);
+        if (bytes) values = trial.input(word, value_words, {Shape::ramp, 1});
+        keys_out = trial.outputs(sorting.type, count);
+        if (bytes) values_out = trial.outputs(word, value_words);
+        if (sorting.device_count)
+            call.device_count = number(trial.input(HIPC_I64, 2, {Shape::ramp, uint64_t(count)})) + 1;
+        trial.traffic = count * (2 * bytes_of(sorting.type) + (our_values() ? bytes : 0) + bytes);
+    }
+
+    // CUB has no call for positions, and is given them as values, ready made.
+    const void *our_values() const { return sorting.flags & HIPC_SORT_INDICES ? nullptr : values; }
+
+    Arguments their_arguments() const {
+        Arguments arguments = from_to(keys, keys_out.theirs, values, values_out.theirs);
+        arguments.sorted_bits = sorting.sorted_bits;
+        return arguments;
+    }
+
+    void theirs(Trial &trial, const char *name, const Arguments &arguments) const {
+        trial.theirs({with_values(name, sorting.value_bytes).c_str(), sorting.type}, arguments);
+    }
+
+    void expect_same(Trial &trial) const {
+        trial.expect_same("keys", keys_out, count);
+        if (values) trial.expect_same("values", values_out, value_words);
+    }
+};
+
+// Each side sorts a fresh copy of the inputs. CUB's copy lies in its outputs, where its result then ends.
+void sort_overwriting(Trial &trial, hipc_plan plan, const Pairs &pairs) {
+    const size_t key_bytes = pairs.count * bytes_of(pairs.sorting.type),
+                 value_bytes = pairs.count * pairs.sorting.value_bytes;
+    void *keys = trial.array(HIPC_U8, int64_t(key_bytes)),
+         *values = pairs.values ? trial.array(HIPC_U8, int64_t(value_bytes)) : nullptr;
+    const auto refill = [=, machine = trial.bench.machine.get()](void *some_keys, void *some_values) {
+        machine->copy(some_keys, pairs.keys, key_bytes);
+        if (some_values) machine->copy(some_values, pairs.values, value_bytes);
+    };
+    trial.not_counted = [=] { refill(keys, values); };
+    trial.ours([=] {
+        refill(keys, values);
+        return hipc_radix_sort(plan, keys, pairs.keys_out.ours, values, pairs.values_out.ours, pairs.count,
+                               &pairs.call);
+    });
+    if (!trial.bench.cuda) return;
+    Arguments arguments = from_to(pairs.keys_out.theirs, keys, pairs.values_out.theirs, values);
+    arguments.count = int(pairs.count);
+    arguments.overwrite = true;
+    const Trial::Call sort =
+        trial.prepare({with_values("sort", pairs.sorting.value_bytes).c_str(), pairs.sorting.type}, arguments);
+    trial.theirs({sort.library, [=] {
+                      refill(pairs.keys_out.theirs, pairs.values_out.theirs);
+                      sort.run(arguments);
+                  }});
 }
 
 // CUB's top-k is in no order, so it is sorted for the comparison. Without one, the whole input is.
@@ -30,7 +100,7 @@ void compare_topk(Trial &trial, const void *in, const void *ours, int64_t k) {
         sort.count = int(k);
     }
     sort.out = trial.array(HIPC_F32, sort.count);
-    trial.prepare({"sort keys", HIPC_F32}, sort).run(sort);
+    trial.prepare({with_values("sort", 0).c_str(), HIPC_F32}, sort).run(sort);
     trial.expect_same("items", {ours, static_cast<float *>(sort.out) + sort.count - k, k, HIPC_F32, 0, true});
 }
 
@@ -70,7 +140,7 @@ Work hipc_pipeline(Trial &trial, const Pipeline &p) {
     const hipc_plan select = trial.plan(hipc_select_plan_create, select_params);
     const hipc_plan encode = trial.plan(hipc_run_length_plan_create, encode_params);
     const hipc_plan reduce = trial.plan(hipc_reduce_plan_create, reduce_params);
-    const hipc_plan sort = sort_plan(trial, p.key_type, Payload::values);
+    const hipc_plan sort = sort_plan(trial, {p.key_type, {}, 4});
 
     auto chained = defaults<hipc_call_t>();
     chained.device_count = number(p.kept.ours);
@@ -101,7 +171,7 @@ NamedWork cub_pipeline(Trial &trial, const Pipeline &p) {
 
     const Trial::Call selection = trial.prepare({"select pairs flagged", p.key_type}, select);
     const std::pair<Trial::Call, Arguments> later_steps[] = {
-        {trial.prepare({"sort pairs", p.key_type}, sort), sort},
+        {trial.prepare({with_values("sort", 4).c_str(), p.key_type}, sort), sort},
         {trial.prepare({"run-length encode", p.key_type}, encode), encode},
         {trial.prepare({"reduce by key", HIPC_F32, HIPC_OP_SUM, p.key_type}, reduce), reduce}};
     return {selection.library, [=, cuda = trial.bench.cuda] {
@@ -117,25 +187,45 @@ NamedWork cub_pipeline(Trial &trial, const Pipeline &p) {
 
 } // namespace
 
-// CUB has no call for positions, and is given them as values, ready made.
-Job sort_job(hipc_dtype_t type, Input shape, Payload payload) {
+// CUB is given the count on the host in any case.
+Job sort_job(Sorting sorting) {
     return [=](Trial &trial) {
-        const void *keys = trial.input(type, shape.shape == Shape::windows ? file_windows(trial) : shape);
-        const int64_t count = trial.count;
-        const bool pairs = payload != Payload::none;
-        const hipc_plan plan = sort_plan(trial, type, payload);
-        const void *values = pairs ? trial.input(HIPC_U32, {Shape::ramp, 1}) : nullptr;
-        const void *our_values = payload == Payload::values ? values : nullptr;
-        const Outputs out = trial.outputs(type, count),
-                      values_out = pairs ? trial.outputs(HIPC_U32, count) : Outputs{};
+        const Pairs pairs(trial, sorting);
+        const hipc_plan plan = sort_plan(trial, sorting);
+        if (sorting.flags & HIPC_SORT_OVERWRITE_INPUT) {
+            sort_overwriting(trial, plan, pairs);
+        } else {
+            trial.ours([=] {
+                return hipc_radix_sort(plan, pairs.keys, pairs.keys_out.ours, pairs.our_values(),
+                                       pairs.values_out.ours, pairs.count, &pairs.call);
+            });
+            pairs.theirs(trial, "sort", pairs.their_arguments());
+        }
+        pairs.expect_same(trial);
+    };
+}
 
-        trial.ours(
-            [=] { return hipc_radix_sort(plan, keys, out.ours, our_values, values_out.ours, count, nullptr); });
-        trial.theirs({pairs ? "sort pairs" : "sort keys", type},
-                     from_to(keys, out.theirs, values, values_out.theirs));
-        trial.expect_same("keys", out, count);
-        if (pairs) trial.expect_same("values", values_out, count);
-        trial.traffic = count * (2 * bytes_of(type) + (our_values ? 4 : 0) + (pairs ? 4 : 0));
+Job segmented_sort_job(Sorting sorting, int64_t length) {
+    return [=](Trial &trial) {
+        const Segments segments = trial.segments(length);
+        const Pairs pairs(trial, sorting);
+        const hipc_plan plan = sort_plan(trial, sorting, segments.count);
+
+        trial.ours([=] {
+            return hipc_radix_sort_segmented(plan, pairs.keys, pairs.keys_out.ours, pairs.our_values(),
+                                             pairs.values_out.ours, pairs.count, &segments.description,
+                                             &pairs.call);
+        });
+        Arguments arguments = pairs.their_arguments();
+        arguments.indices = segments.offsets;
+        arguments.other_count = int(segments.count);
+        // The first takes no bit range. The second has a block for each segment, and would take seconds on millions
+        // of short ones.
+        if (!sorting.sorted_bits) pairs.theirs(trial, "segmented sort", arguments);
+        if (sorting.sorted_bits || segments.longest > 32 || segments.count < 100000)
+            pairs.theirs(trial, "segmented radix sort", arguments);
+        pairs.expect_same(trial);
+        trial.traffic += 4 * segments.count;
     };
 }
 
@@ -155,6 +245,30 @@ Job merge_sort_job() {
     };
 }
 
+// Of two halves of random keys, which are sorted first.
+Job merge_job(hipc_dtype_t type, int value_bytes) {
+    return [=](Trial &trial) {
+        const Pairs pairs(trial, {type, {Shape::uniform}, value_bytes});
+        const int64_t a_count = pairs.count / 2, b_count = pairs.count - a_count;
+        void *a = pairs.keys, *b = static_cast<char *>(a) + a_count * bytes_of(type);
+        const void *b_values = static_cast<char *>(pairs.values) + a_count * value_bytes;
+        const hipc_plan sort = sort_plan(trial, {type, {}});
+        check(hipc_radix_sort(sort, a, a, nullptr, nullptr, a_count, nullptr));
+        check(hipc_radix_sort(sort, b, b, nullptr, nullptr, b_count, nullptr));
+        auto params = defaults<hipc_merge_sort_params_t>();
+        params.key_types[0] = type;
+        params.value_bytes = value_bytes;
+        const hipc_plan plan = trial.plan(hipc_merge_sort_plan_create, params);
+
+        trial.ours([=] {
+            return hipc_merge(plan, &a, &b, &pairs.keys_out.ours, pairs.values, b_values, pairs.values_out.ours,
+                              a_count, b_count, nullptr, nullptr);
+        });
+        pairs.theirs(trial, "merge", pairs.their_arguments());
+        pairs.expect_same(trial);
+    };
+}
+
 Job topk_job(int64_t wanted) {
     return [=](Trial &trial) {
         const int64_t count = trial.count, k = std::min(wanted, count);
@@ -168,31 +282,6 @@ Job topk_job(int64_t wanted) {
         trial.ours([=] { return hipc_topk(plan, in, out, nullptr, count, k, nullptr); });
         if (trial.bench.cuda) compare_topk(trial, in, out, k);
         trial.traffic = 4 * (count + k);
-    };
-}
-
-Job segmented_sort_job(int64_t length) {
-    return [=](Trial &trial) {
-        const Segments segments = trial.segments(length);
-        const int64_t count = trial.count;
-        const hipc_plan plan = sort_plan(trial, HIPC_F32, Payload::values, segments.count);
-        const void *keys = trial.input(HIPC_F32, {Shape::normal}),
-                   *values = trial.input(HIPC_U32, {Shape::ramp, 1});
-        const Outputs out = trial.outputs(HIPC_F32, count), values_out = trial.outputs(HIPC_U32, count);
-
-        trial.ours([=] {
-            return hipc_radix_sort_segmented(plan, keys, out.ours, values, values_out.ours, count,
-                                             &segments.description, nullptr);
-        });
-        Arguments arguments = from_to(keys, out.theirs, values, values_out.theirs);
-        arguments.indices = segments.offsets;
-        arguments.other_count = int(segments.count);
-        trial.theirs({"segmented sort", HIPC_F32}, arguments);
-        // With a block for each segment, this one is slower by far on short ones, and would take seconds to time.
-        if (segments.longest > 32) trial.theirs({"segmented radix sort", HIPC_F32}, arguments);
-        trial.expect_same("keys", out, count);
-        trial.expect_same("values", values_out, count);
-        trial.traffic = 16 * count + 4 * segments.count;
     };
 }
 

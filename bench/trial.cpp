@@ -176,7 +176,13 @@ int64_t Trial::expect_same_count(const char *what, Outputs number) {
 Result Trial::measure() {
     std::vector<Work> works{our_work};
     for (const NamedWork &baseline : baselines) works.push_back(baseline.work);
-    const std::vector<double> times = bench.median_microseconds(works);
+    if (not_counted) works.push_back(not_counted);
+    std::vector<double> times = bench.median_microseconds(works);
+    if (not_counted) {
+        const double step = times.back();
+        times.pop_back();
+        for (double &time : times) time -= step;
+    }
 
     Result result;
     result.hipc_us = times[0];

@@ -58,6 +58,7 @@ public:
     bool unaligned = false; // arrays start one item past an aligned address
     bool in_place = false;  // each run changes the input, so results are compared after the first one only
     double traffic = 0;     // the least that the job must read and write, in bytes
+    Work not_counted;       // a step that each side's work begins with, and whose time is taken off
 
     Trial(const Bench &bench, int64_t count) : bench(bench), count(count) {}
     Trial(const Trial &) = delete;
