@@ -63,6 +63,9 @@ void load_file(Bench &bench, const std::string &path, const std::vector<Case> &c
 
 // ---- Printing. In CSV, all but the rows and their heading are comments. ----
 
+// Most baselines are of this one's CUB.
+const Baseline *usual_baseline() { return find_baseline({with_values("sort", 0).c_str(), HIPC_U32}); }
+
 void print_header(const Bench &bench, const Options &options) {
     auto device = defaults<hipc_device_info_t>();
     check(hipc_context_query(bench.context, &device));
@@ -70,7 +73,7 @@ void print_header(const Bench &bench, const Options &options) {
                           : device.flags & HIPC_DEVICE_TUNED ? ", tuned kernels"
                                                              : ", vendor kernels";
     const uint32_t version = hipc_version();
-    const Baseline *cub = bench.cuda ? find_baseline({"sort keys", HIPC_U32}) : nullptr;
+    const Baseline *cub = bench.cuda ? usual_baseline() : nullptr;
     printf("# %s (%s%s); hipc %u.%u.%u; %s; copy rate %.0f GB/s\n", device.name, device.architecture, kernels,
            version / 10000, version / 100 % 100, version % 100,
            cub ? cub_name(cub->cub_version).c_str() : "no baseline", bench.copy_rate / 1000);
@@ -107,8 +110,7 @@ void print_row(const Row &row, const Bench &bench, const Options &options) {
             printf(" %8s", over_copy.c_str());
         }
         // The header names the usual baseline.
-        if (!result.baseline.empty() &&
-            result.baseline != cub_name(find_baseline({"sort keys", HIPC_U32})->cub_version))
+        if (!result.baseline.empty() && result.baseline != cub_name(usual_baseline()->cub_version))
             printf("  (%s)", result.baseline.c_str());
         printf("%s%s\n", note.empty() ? "" : "  ", note.c_str());
     }
