@@ -30,6 +30,7 @@
 #include "device/exchange.h"
 #include "device/grid.h"
 #include "device/histogram.h"
+#include "device/lane_folds.h"
 #include "device/lanes.h"
 #include "device/load_store.h"
 #include "device/merge_sort.h"

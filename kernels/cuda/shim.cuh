@@ -12,11 +12,6 @@
 
 namespace hipc {
 
-#if __CUDA_ARCH__ >= 800
-#define SHIM_HAS_WARP_SUM
-__device__ inline uint32_t warp_sum(uint32_t word) { return __reduce_add_sync(~0u, word); }
-#endif
-
 // Words that blocks pass to each other while they run. Whole, but in no order with other accesses.
 __device__ inline uint64_t load_relaxed(const uint64_t *address) {
     uint64_t word;

@@ -1,8 +1,13 @@
-// Warp and block collectives for any warp size. Each combines in a fixed order, so floats repeat.
+// Short names for the warp collectives of <hipc/device.h>. Each combines in a fixed order, so floats repeat.
 // Every lane of the warp, or thread of the block, must reach a call together.
+//
+// For a block of fixed size, include <hipc/device/reduce.h> or <hipc/device/scan.h>, and call hipc_block_reduce or
+// hipc_block_scan_exclusive. They are not included here since CUB's headers take seconds of every file's build.
 #pragma once
 
 #include "common.cuh"
+
+#include <hipc/device/lane_folds.h>
 
 namespace hipc {
 
@@ -28,35 +33,25 @@ template <class T> __device__ T shuffle_xor(T value, u32 mask) { return hipc_shu
 // The first `by` lanes keep their own value.
 template <class T> __device__ T shuffle_up(T value, u32 by) { return hipc_shuffle_up(value, int(by)); }
 
-struct Plus {
-    template <class T> __device__ T operator()(T a, T b) const { return T(a + b); }
-};
+using Plus = hipc_op_sum;
 
 // Every lane gets the result. `op` must commute.
 template <class T, class Op> __device__ T warp_reduce(T value, Op op) {
-#pragma unroll
-    for (u32 mask = 1; mask < WARP; mask *= 2) value = op(value, shuffle_xor(value, mask));
-    return value;
+    return hipc_warp_reduce_commutative(value, op);
 }
 
-#ifndef SHIM_HAS_WARP_SUM
 __device__ inline u32 warp_sum(u32 value) { return warp_reduce(value, Plus()); }
-#endif
 
 // `op` gets the earlier operand first.
 template <class T, class Op = Plus> __device__ T warp_inclusive(T value, Op op = Op()) {
-#pragma unroll
-    for (u32 by = 1; by < WARP; by *= 2) {
-        const T earlier = shuffle_up(value, by);
-        if (lane_id() >= by) value = op(earlier, value);
-    }
-    return value;
+    return hipc_warp_scan_within(value, lane_id(), op);
 }
 
 template <class T> struct Prefix { T before, total; };
 
-// An exclusive scan over the block's whole warps. It holds one barrier. `warp_totals` is shared memory with an
-// entry for each warp, and needs another barrier before it is used again.
+// An exclusive scan over whole warps whose number may be known only at run time, which no vendor's scan allows.
+// It holds one barrier. `warp_totals` is shared memory with an entry for each warp, and needs another barrier
+// before it is used again.
 template <class T, class Op = Plus>
 __device__ Prefix<T> block_exclusive(T value, T *warp_totals, T identity = T(), Op op = Op()) {
     const u32 warps = blockDim.x / WARP;

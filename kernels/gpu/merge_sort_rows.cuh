@@ -3,6 +3,8 @@
 
 #include "launch.cuh"
 
+#include <hipc/device/thread.h>
+
 namespace hipc {
 
 constexpr i32 WORD_BYTES = 8;
@@ -93,23 +95,23 @@ __device__ bool b_goes_first(const Keys &keys, Index i, Head a_head, Index j, He
     return a_head == b_head ? keys.rest_puts_b_first(i, j) : b_head < a_head;
 }
 
-// How many of a merge's first `outputs` items come from a, by a search along a diagonal of the merge path. Even for
-// inputs that are not sorted, the answer stays within both.
+// Stands for an input of a merge whose keys the comparator looks up for itself.
+struct OwnIndex {
+    template <class Index> __device__ Index operator[](Index i) const { return i; }
+};
+
+// How many of a merge's first `outputs` items come from a. Even for inputs that are not sorted, the answer stays
+// within both.
 template <class Keys, class Index>
 __device__ Index items_from_a(const Keys &keys, Index outputs, Index a_count, Index b_count) {
-    Index low = outputs > b_count ? outputs - b_count : 0, high = lesser(outputs, a_count);
-    while (low < high) {
-        const Index i = low + (high - low) / 2, j = outputs - 1 - i;
-        if (b_goes_first(keys, i, keys.head(false, i), j, keys.head(true, j)))
-            high = i;
-        else
-            low = i + 1;
-    }
-    return low;
+    return hipc_merge_path(OwnIndex(), a_count, OwnIndex(), b_count, outputs, [&](Index j, Index i) {
+        return b_goes_first(keys, i, keys.head(false, i), j, keys.head(true, j));
+    });
 }
 
 // One thread's share of a merge. Calls emit(place, source) for the places from `begin` to `end`, where the sources
-// count through a and then through b.
+// count through a and then through b. hipc_thread_merge() cannot serve: its length is fixed, and its indices are
+// ints.
 template <class Keys, class Index, class Emit>
 __device__ void merge_places(const Keys &keys, Index begin, Index end, Index a_count, Index b_count, Emit emit) {
     const auto head = [&](bool in_b, Index i) { return i < (in_b ? b_count : a_count) ? keys.head(in_b, i) : 0; };

@@ -5,6 +5,8 @@
 #include "keys.cuh"
 #include "radix_sort_portable.cuh"
 
+#include <hipc/device/scan.h>
+
 namespace hipc::portable_sort {
 
 template <class K> __device__ u32 digit_of(const KeyOrder<K> &order, K key, i32 bit) {
@@ -19,18 +21,6 @@ inline i32 pass_count(const hipc_radix_sort_params_t &params) {
     return greater(1, divide_up(params.end_bit - params.begin_bit, DIGIT_BITS));
 }
 
-// The lanes of this warp that hold the same digit.
-__device__ inline LaneMask lanes_with(u32 digit) {
-    LaneMask lanes = ~LaneMask(0);
-#pragma unroll
-    for (u32 bit = 0; bit < DIGIT_BITS; bit++) {
-        const bool set = digit >> bit & 1;
-        const LaneMask with_bit = ballot(set);
-        lanes &= set ? with_bit : ~with_bit;
-    }
-    return lanes;
-}
-
 // Lives in shared memory. The keys stay where they were loaded, and only `sources` is permuted.
 template <class K> struct Tile {
     static constexpr u32 ITEMS = tile_items(sizeof(K)), ROUNDS = ITEMS / THREADS, MOST_WARPS = THREADS / 32;
@@ -43,7 +33,7 @@ template <class K> struct Tile {
     };
     u16 sources[ITEMS]; // for each place in the order so far, the key that has it
     u16 counts[MOST_WARPS][DIGITS];
-    u32 warp_totals[MOST_WARPS];
+    hipc_block_scan_scratch<u32, THREADS, HIPC_BY_WARPS> scan;
 
     // Ends with a barrier.
     __device__ void load(const K *from, u32 length) {
@@ -83,7 +73,7 @@ template <class K> struct Tile {
 
 private:
     static __device__ u32 rank_in_warp(u16 *warp_counts, u32 digit) {
-        const LaneMask alike = lanes_with(digit);
+        const LaneMask alike = LaneMask(hipc_match(digit, DIGIT_BITS));
         const u32 earlier = warp_counts[digit], in_round = count_ones(alike & lanes_below());
         sync_warp();
         if (in_round == 0) warp_counts[digit] = u16(earlier + count_ones(alike));
@@ -95,7 +85,8 @@ private:
     __device__ Prefix<u32> counts_to_places() {
         u32 total = 0;
         for (u32 w = 0; w < THREADS / WARP; w++) total += counts[w][threadIdx.x];
-        const u32 start = block_exclusive(total, warp_totals).before;
+        u32 start = total;
+        hipc_block_scan_exclusive(scan, start, 0);
         for (u32 w = 0, place = start; w < THREADS / WARP; w++) {
             const u32 count = counts[w][threadIdx.x];
             counts[w][threadIdx.x] = u16(place);

@@ -177,6 +177,41 @@ void warp_reduce_and_scan(void **) {
     check_warp_folds<Affine, Compose, 8, 3>();
 }
 
+// Each lane starts a segment with a chance of one in `one_in`.
+template <class T, class Op, int LANES> void check_lane_folds(int one_in) {
+    constexpr int THREADS = 4 * 128;
+    constexpr bool COMMUTES = !std::is_same_v<Op, Compose>;
+    const int lanes = lanes_on_host<LANES>();
+    const vector<T> host = fold_inputs<T>(THREADS);
+    vector<unsigned> host_reaches = random_below<unsigned>(THREADS, one_in);
+    vector<T> wanted(THREADS);
+    for (int i = 0; i < THREADS; i++) {
+        const unsigned reach = host_reaches[i] = i % lanes && host_reaches[i] ? host_reaches[i - 1] + 1 : 0;
+        wanted[i] = fold<T, Op>(&host[i - reach], reach + 1);
+    }
+    const T *in = upload(host);
+    const unsigned *reaches = upload(host_reaches);
+    T *scans = zeros<T>(THREADS), *totals = zeros<T>(THREADS);
+    Shape<16, 8>::launch(4, [=] __device__ {
+        constexpr int W = lanes_on_device<LANES>;
+        const int thread = grid_thread();
+        scans[thread] = hipc_warp_scan_within<W>(in[thread], reaches[thread], Op());
+        totals[thread] = hipc_warp_reduce_commutative<W>(in[thread], Op());
+    });
+    EXPECT(scans, wanted);
+    if (COMMUTES) EXPECT(totals, folds<T, Op>(host, lanes, vector<int64_t>(THREADS / lanes, lanes), lanes));
+}
+
+void lane_folds(void **) {
+    for (int one_in : {3, 40}) {
+        check_lane_folds<int, hipc_op_sum, 0>(one_in);
+        check_lane_folds<unsigned, hipc_op_sum, 4>(one_in);
+        check_lane_folds<double, hipc_op_min, 16>(one_in);
+        check_lane_folds<uint8_t, hipc_op_xor, 1>(one_in);
+        check_lane_folds<Affine, Compose, 0>(one_in);
+    }
+}
+
 void single_items_and_lambdas(void **) {
     float *out = zeros<float>(3 * 64);
     Shape<64>::launch(1, [=] __device__ {
@@ -276,8 +311,12 @@ void block_run_length(void **) {
 }
 
 int run_folds() {
-    const CMUnitTest tests[] = {TEST(block_reduce),         TEST(block_scan),
-                                TEST(warp_reduce_and_scan), TEST(single_items_and_lambdas),
-                                TEST(block_histogram),      TEST(block_run_length)};
+    const CMUnitTest tests[] = {TEST(block_reduce),
+                                TEST(block_scan),
+                                TEST(warp_reduce_and_scan),
+                                TEST(lane_folds),
+                                TEST(single_items_and_lambdas),
+                                TEST(block_histogram),
+                                TEST(block_run_length)};
     return cmocka_run_group_tests_name("folds", tests, nullptr, nullptr);
 }

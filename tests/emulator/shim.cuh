@@ -70,28 +70,7 @@ template <class T> T atomicCAS(T *to, std::common_type_t<T> expected, std::commo
     return atomicExch(to, *to == expected ? value : *to);
 }
 
-// In place of hipc/device/instructions.h. The portable kernels use only whole warps, in blocks of one dimension.
-#define HIPC_WARP_SIZE EMULATED_WARP
-
-namespace hipc_detail {
-
-inline unsigned lane() { return threadIdx.x % EMULATED_WARP; }
-inline uint64_t ballot(uint64_t, bool vote) { return emulator::warp_exchange(vote).votes; }
-inline uint32_t shuffle(uint64_t, uint32_t word, unsigned from, int) {
-    return emulator::warp_exchange(word).words[from % EMULATED_WARP];
-}
-inline uint32_t shuffle_up(uint64_t, uint32_t word, unsigned by, int) {
-    return shuffle(0, word, lane() >= by ? lane() - by : lane(), 0);
-}
-inline uint32_t shuffle_down(uint64_t, uint32_t word, unsigned by, int) {
-    return shuffle(0, word, lane() + by < EMULATED_WARP ? lane() + by : lane(), 0);
-}
-inline uint32_t shuffle_xor(uint64_t, uint32_t word, unsigned mask, int) {
-    return shuffle(0, word, lane() ^ mask, 0);
-}
-inline void sync_lanes(uint64_t) { emulator::warp_exchange(0); }
-
-} // namespace hipc_detail
+#include "vendor.h"
 
 namespace hipc {
 

@@ -8,12 +8,13 @@
 #include <hip/hip_fp16.h>
 struct __hip_bfloat16; // newer ROCm's second type for the same format
 using hipc_bf16_t = hip_bfloat16;
-#else
+using hipc_f16_t = __half;
+#elif defined(__CUDACC__)
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 using hipc_bf16_t = __nv_bfloat16;
-#endif
 using hipc_f16_t = __half;
+#endif
 
 enum hipc_order_t { HIPC_ASCENDING, HIPC_DESCENDING };
 

@@ -3,7 +3,7 @@
 
 #include "exchange.h"
 #include "merge_sort.h"
-#include "vendor.h"
+#include "vendor/radix_sort.h"
 
 // Orders integer keys, with a sign bit flipped, by bits [begin, end) alone; 0 <= begin <= end <= the key's width.
 struct hipc_bit_range {

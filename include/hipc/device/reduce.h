@@ -2,7 +2,7 @@
 #pragma once
 
 #include "thread.h"
-#include "vendor.h"
+#include "vendor/folds.h"
 
 namespace hipc_detail {
 

@@ -1,9 +1,9 @@
-// Scans, in place. Each returns to every thread the fold of `initial` and the whole tile, which is the next tile's
-// `initial`. Pad a partial tile with the operator's identity.
+// Scans, in place. All but the _chained ones return to every thread the fold of `initial` and the whole tile, which
+// is the next tile's `initial`. Pad a partial tile with the operator's identity.
 #pragma once
 
 #include "thread.h"
-#include "vendor.h"
+#include "vendor/folds.h"
 
 template <int LANES = HIPC_WARP_SIZE, class Items, class Op = hipc_op_sum>
 HIPC_INLINE auto hipc_warp_scan(Items &items, Op op = Op()) {
@@ -11,7 +11,7 @@ HIPC_INLINE auto hipc_warp_scan(Items &items, Op op = Op()) {
     constexpr int SIZE = warp_size<LANES>::SIZE;
     const auto through = vendor::warp_fold<item_of<Items>, SIZE>::scan(hipc_thread_scan(items, op), op);
     auto &array = as_array(items);
-    if constexpr (length_of < Items >> 1) {
+    if constexpr (length_of<Items> != 1) {
         const auto before = hipc_shuffle_up<SIZE>(through, 1);
 #pragma unroll
         for (int i = 0; i < length_of<Items> - 1; i++)
