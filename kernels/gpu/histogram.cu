@@ -32,7 +32,11 @@ constexpr i64 MOST_SAMPLES_PER_BLOCK = i64(1) << 30;
 
 // ---- Kernels; a grid of one block clears the counts itself, which saves a launch ----
 
-__global__ void clear_all_counts(const Run run) { clear_counts(run); }
+__global__ void clear_all_counts(const Run run) {
+    await_earlier_work();
+    admit_next_kernel();
+    clear_counts(run);
+}
 
 template <class K, u32 ITEMS, bool PLAIN, class Visit> __device__ void visit_tiles(const Run &run, Visit visit) {
     const TileReader<K, THREADS, ITEMS> reader(run);
@@ -69,11 +73,12 @@ __device__ u32 swizzled(u32 counter) { return counter ^ (counter / 32 % 32); }
 
 template <class Binner> __global__ void __launch_bounds__(THREADS) count_directly(const Run run) {
     using K = typename Binner::K;
-
-    const Channel &channel = run.channel[own_channel(run)];
-    const Binner bin_of(run, channel, channel.bins);
     u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
     clear_shared(counters, u32(direct_words(run.all_bins)));
+    await_earlier_work();
+    admit_next_kernel();
+    const Channel &channel = run.channel[own_channel(run)];
+    const Binner bin_of(run, channel, channel.bins);
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
 
@@ -124,9 +129,11 @@ struct Cache {
 template <class Binner> __global__ void __launch_bounds__(THREADS) count_through_cache(const Run run) {
     using K = typename Binner::K;
     Cache &cache = *reinterpret_cast<Cache *>(dynamic_shared());
+    clear_shared(reinterpret_cast<u32 *>(&cache), sizeof(Cache) / sizeof(u32));
+    await_earlier_work();
+    admit_next_kernel();
     const u32 channel = own_channel(run), bins = run.channel[channel].bins;
     const Binner bin_of(run, run.channel[channel], bins);
-    clear_shared(reinterpret_cast<u32 *>(&cache), sizeof(Cache) / sizeof(u32));
     __syncthreads();
 
     // A thread adds a streak of samples in one bin at once: that bin may have come too late for a slot.
@@ -221,7 +228,7 @@ Method choose(const spec_t &spec, i64 pixels, i64 all_bins, bool searches) {
 }
 
 void launch_clearing(Queue &queue, const Run &run) {
-    queue.kernel(clear_all_counts, queue.striding_blocks(run.all_bins, 4 * 256, 8), 256, run);
+    queue.early_kernel(clear_all_counts, queue.striding_blocks(run.all_bins, 4 * 256, 8), 256, 0, run);
 }
 
 // Returns the blocks that are to count, having had the counts cleared unless a lone block will do that.
@@ -240,17 +247,17 @@ void launch_bytes(Queue &queue, const Run &run) {
     while (columns * column_bytes > size_t(queue.device.shared_bytes)) columns /= 2;
     void (*const kernels[])(Run, u32) = {count_bytes<1>, count_bytes<2>, count_bytes<3>, count_bytes<4>};
     const i64 blocks = start_counting(queue, run, BYTE_THREADS * GRANULE_BYTES, true);
-    queue.kernel_with_shared(kernels[run.channels - 1], blocks, BYTE_THREADS, columns * column_bytes, run, columns);
+    queue.early_kernel(kernels[run.channels - 1], blocks, BYTE_THREADS, columns * column_bytes, run, columns);
 }
 
 template <class Binner> void launch_direct(Queue &queue, const Run &run, Binner *) {
     const size_t shared_bytes = size_t(direct_words(run.all_bins)) * sizeof(u32);
-    queue.kernel_with_shared(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS,
+    queue.early_kernel(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS,
                              shared_bytes, run);
 }
 
 template <class Binner> void launch_cached(Queue &queue, const Run &run, Binner *) {
-    queue.kernel_with_shared(count_through_cache<Binner>, start_counting(queue, run, 2 * THREADS, false), THREADS,
+    queue.early_kernel(count_through_cache<Binner>, start_counting(queue, run, 2 * THREADS, false), THREADS,
                              sizeof(Cache), run);
 }
 

@@ -6,7 +6,7 @@
 
 namespace hipc {
 
-extern const primitive_t gpu_segmented_reduce;
+extern const primitive_t segmented_reduce;
 extern const primitive_t reduce_by_key;
 
 namespace {
@@ -29,6 +29,8 @@ __global__ void __launch_bounds__(THREADS, resident_blocks(BLOCKS_PER_PROCESSOR)
     reduce_whole(const Op op, const typename Op::In *in, Count count, Results results, typename Op::Acc *of_block,
                  u32 *arrivals) {
     static_assert(sizeof *of_block <= MOST_ACC_BYTES);
+    await_earlier_work();
+    admit_next_kernel();
     auto acc = fold_block(op, fold_items(op, in, 0, count.get(), u32(grid_thread()), u32(grid_threads())));
     if (gridDim.x > 1) {
         if (threadIdx.x == 0) of_block[blockIdx.x] = acc;
@@ -62,7 +64,7 @@ hipc_status_t run_whole(const spec_t &spec, const launch_t &launch, const reduce
     const Results results = {job.out, job.positions, dtype_bytes(params.output_type)};
     with_reduce_operator(operation_of(params, job.initial), [&](auto op) {
         using Op = decltype(op);
-        queue.kernel(reduce_whole<Op>, blocks, THREADS, op, static_cast<const typename Op::In *>(job.in),
+        queue.early_kernel(reduce_whole<Op>, blocks, THREADS, 0, op, static_cast<const typename Op::In *>(job.in),
                      queue.count(), results, static_cast<typename Op::Acc *>(scratch.of_block), arrivals);
     });
     return queue.status();
@@ -73,7 +75,7 @@ bool has_keys(const spec_t *spec) { return spec->params.reduce.key_type != HIPC_
 
 hipc_status_t prepare(const spec_t *spec, message_t *error) {
     hipc_status_t status = load_kernels(spec, error);
-    if (status == HIPC_OK && has_segments(spec)) status = gpu_segmented_reduce.prepare(spec, error);
+    if (status == HIPC_OK && has_segments(spec)) status = segmented_reduce.prepare(spec, error);
     if (status == HIPC_OK && has_keys(spec)) status = reduce_by_key.prepare(spec, error);
     return status;
 }
@@ -81,7 +83,7 @@ hipc_status_t prepare(const spec_t *spec, message_t *error) {
 size_t scratch_bytes(const spec_t *spec, i64 count) {
     scratch_t whole = scratch_at(nullptr);
     Scratch{whole};
-    const size_t segmented = has_segments(spec) ? gpu_segmented_reduce.scratch_bytes(spec, count) : 0;
+    const size_t segmented = has_segments(spec) ? segmented_reduce.scratch_bytes(spec, count) : 0;
     const size_t by_key = has_keys(spec) ? reduce_by_key.scratch_bytes(spec, count) : 0;
     return greater(whole.used, greater(segmented, by_key));
 }
@@ -96,7 +98,7 @@ const char *describe(const spec_t *, i64) { return "one pass in a fixed order; s
 hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased_job) {
     const auto &job = *static_cast<const reduce_job_t *>(erased_job);
     if (job.form == FORM_WHOLE) return run_whole(*spec, *launch, job);
-    if (job.form == FORM_SEGMENTED) return gpu_segmented_reduce.run(spec, launch, &job);
+    if (job.form == FORM_SEGMENTED) return segmented_reduce.run(spec, launch, &job);
     launch_t by_key = *launch;
     if (by_key.state) by_key.state = static_cast<char *>(by_key.state) + ARRIVALS_BYTES;
     return reduce_by_key.run(spec, &by_key, &job);

@@ -97,7 +97,7 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
 
 } // namespace
 
-extern const primitive_t gpu_segmented_reduce;
-DEFINE_PRIMITIVE(segmented_reduce, load_kernels, scratch_bytes, nullptr, nullptr, run);
+// One form of gpu_reduce.
+DEFINE_NAMED_PRIMITIVE(segmented_reduce, load_kernels, scratch_bytes, nullptr, nullptr, run);
 
 } // namespace hipc

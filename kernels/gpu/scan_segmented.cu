@@ -185,10 +185,6 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
 } // namespace
 
 // One form of gpu_scan.
-#ifdef __HIP_DEVICE_COMPILE__
-DEFINE_PRIMITIVE(segmented_scan, load_kernels, scratch_bytes, nullptr, nullptr, run);
-#else
-extern const primitive_t segmented_scan = {load_kernels, scratch_bytes, nullptr, nullptr, run};
-#endif
+DEFINE_NAMED_PRIMITIVE(segmented_scan, load_kernels, scratch_bytes, nullptr, nullptr, run);
 
 } // namespace hipc

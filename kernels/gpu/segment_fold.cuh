@@ -162,6 +162,8 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     using Acc = typename Source::Acc;
     __shared__ Cut cuts[MOST_SHARE_WARPS + 1];
     __shared__ Edges<Acc> edges[MOST_SHARE_WARPS];
+    await_earlier_work();
+    admit_next_kernel();
     const SegmentReader reader(shares.list);
     // Memory would idle during the search. With long segments, this is where the share is likely to start.
     if (lane_id() == 0 && reader.items / Source::LONG >= reader.count())
@@ -217,7 +219,7 @@ void queue_fold(Queue &queue, const launch_t &launch, const FoldScratch &scratch
     const i64 blocks = share_blocks(queue, items + double(shares.list.segments.count) * Source::UNIT,
                                     2 * Source::UNIT, Source::WAVES);
     u32 *const arrivals = arrivals_counter(queue, launch, scratch.arrivals, blocks);
-    queue.kernel(fold_segments<Source>, blocks, SHARE_THREADS, source, shares,
+    queue.early_kernel(fold_segments<Source>, blocks, SHARE_THREADS, 0, source, shares,
                  static_cast<BlockEdges *>(scratch.block_edges), arrivals);
 }
 

@@ -24,6 +24,8 @@ struct RulerScratch {
 __global__ void __launch_bounds__(RULER_THREADS)
     measure_segments(const SegmentList list, RulerScratch ruler, i64 per_block, bool writes_marks) {
     __shared__ i64 warp_totals[RULER_THREADS / 32];
+    await_earlier_work();
+    admit_next_kernel();
     const SegmentReader reader(list);
     const i64 earlier = writes_marks && threadIdx.x < blockIdx.x ? ruler.block_totals[threadIdx.x] : 0;
     i64 total = block_exclusive(earlier, warp_totals).total;
@@ -72,8 +74,8 @@ Measured measure(Queue &queue, const segments_t &segments, const RulerScratch &s
         const i64 tiles = segments.count / RULER_TILE + 1,
                   tiles_per_block = divide_up<i64>(tiles, MOST_RULER_BLOCKS);
         const i64 blocks = divide_up(tiles, tiles_per_block), per_block = tiles_per_block * RULER_TILE;
-        queue.kernel(measure_segments, blocks - 1, RULER_THREADS, list, scratch, per_block, false);
-        queue.kernel(measure_segments, blocks, RULER_THREADS, list, scratch, per_block, true);
+        queue.early_kernel(measure_segments, blocks - 1, RULER_THREADS, 0, list, scratch, per_block, false);
+        queue.early_kernel(measure_segments, blocks, RULER_THREADS, 0, list, scratch, per_block, true);
         shares.ruler = {scratch.marks, true, false, 0, 0};
     }
     return {shares, double(items.bound) * double(lesser<i64>(segments.count, 64))};
