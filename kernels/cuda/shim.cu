@@ -45,6 +45,21 @@ void limit_to_sm86(device_t &device) {
     if (device.shared_bytes > SM86_SHARED_BYTES) device.shared_bytes = SM86_SHARED_BYTES;
 }
 
+// A CUkernel serves every device and context, so each thread can keep those that it used last.
+cudaError_t find_kernel(const void *entry, CUkernel &kernel) {
+    constexpr uintptr_t SLOTS = 61;
+    thread_local struct {
+        const void *entry;
+        CUkernel kernel;
+    } recent[SLOTS];
+    auto &slot = recent[uintptr_t(entry) % SLOTS];
+    kernel = slot.kernel;
+    if (slot.entry == entry) return cudaSuccess;
+    CUDA_TRY(cudaGetKernel(&kernel, entry));
+    slot = {entry, kernel};
+    return cudaSuccess;
+}
+
 } // namespace
 
 const char *why_no_device(cudaError_t code) {
@@ -96,14 +111,17 @@ cudaError_t load_kernels_beside(const void *anchor, const device_t &device) {
     return cudaSuccess;
 }
 
+// Through the driver, which costs the host less than through the runtime.
 cudaError_t launch_entry(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
                          const device_t &device, cudaStream_t stream, void **params) {
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{blocks, threads,  shared_bytes,
-                                    stream, &overlap, early && device.capability >= 90};
-    return cudaLaunchKernelExC(&config, entry, params);
+    CUkernel kernel = nullptr;
+    CUDA_TRY(find_kernel(entry, kernel));
+    CUlaunchAttribute overlap{};
+    overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    const unsigned attributes = early && device.capability >= 90;
+    const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, unsigned(shared_bytes), stream, &overlap, attributes};
+    return DRIVER(cuLaunchKernelEx, &config, reinterpret_cast<CUfunction>(kernel), params, nullptr);
 }
 
 // The way back goes through the driver: cudaSetDevice would start a context on a GPU that the thread never used.
@@ -129,6 +147,12 @@ void leave_device(const visit_t &visit) {
 }
 
 const char *unreachable_memory(const device_t &device, const void *pointer) {
+    CUdeviceptr reached = 0; // asking for this alone is quicker, and mostly enough
+    if (DRIVER(cuPointerGetAttribute, &reached, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CUdeviceptr(pointer)) ==
+            cudaSuccess &&
+        reached)
+        return nullptr;
+
     cudaPointerAttributes attributes;
     if (cudaPointerGetAttributes(&attributes, pointer) != cudaSuccess) {
         (void)cudaGetLastError();
