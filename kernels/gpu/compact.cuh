@@ -32,23 +32,19 @@ template <class Get> __device__ void write_indices(void *indices, bool wide, u64
         write_packed(static_cast<u32 *>(indices) + at, count, get);
 }
 
-// Places in a warp's share, in vectors of eight.
-struct Places {
-    static constexpr u32 PER_VECTOR = 8;
-    char *base;
-    u32 gap; // between the vectors
+// So many marks to a strip, on average, are few.
+constexpr u32 FEW_MARKS = 8;
 
-    __device__ u16 &operator[](u32 i) const {
-        return *reinterpret_cast<u16 *>(base + 2 * i + i / PER_VECTOR * gap);
-    }
-};
+// A lane's part of few items: the one of its own rank, and then each WARP-th.
+template <class T> struct Picked { T items[FEW_MARKS]; };
 
 // Puts the items of a warp's share in order: those with mark 0 first, then those with mark 1, and so on. If there
 // are more PARTS than marks, the unmarked items come last; otherwise they are dropped.
 //
-// Many items are packed at the front of the room. Few stay where they are, and their places are listed in the gaps
-// between the strips. Call list_if_few(), then pack_if_many() or start_gather(), then write_items(), then places().
-template <class Shape, u32 N = 1, u32 PARTS = N> class Compaction {
+// Many items are packed at the front of the room. Few are listed, and picked from where they are into registers.
+// The list takes the bytes that the strips leave free: 16 after each GAP_AFTER, or with 0, the room's first.
+// Call list_if_few(), then pack_if_many() or start_gather(), then pick_if_few(), write_items() and places().
+template <u32 N = 1, u32 PARTS = N, u32 GAP_AFTER = 0> class Compaction {
 public:
     __device__ Compaction(char *room, Marks<N> marks) : room_(room), marks_(marks) {
 #pragma unroll
@@ -57,27 +53,41 @@ public:
 
     __device__ u32 total(u32 part = 0) const { return total_[part]; }
 
-    __device__ u32 start(u32 part) const {
-        u32 sum = 0;
-#pragma unroll
-        for (u32 n = 0; n < N; n++) sum += n < part ? total_[n] : 0;
-        return sum;
-    }
+    // Where the part's item of some rank is packed.
+    struct Packing {
+        u32 in_first_half, start[2];
+
+        __device__ u32 operator()(u32 rank) const {
+            return rank + (PARTS == 1 || rank < in_first_half ? start[0] : start[1]);
+        }
+    };
 
     // Needs no items.
     __device__ void list_if_few() {
 #pragma unroll
         for (u32 n = 0; n < N; n++) through_[n] = warp_inclusive(count_ones(marks_.of[n]));
+#pragma unroll
+        for (u32 n = 0; n < N; n++) in_first_half_[n] = PARTS > 1 ? shuffle(through_[n], WARP / 2 - 1) : 0;
         if (!few()) return;
         for (u32 left = marks_.of[0], rank = through_[0]; left; left ^= 1u << highest_one(left))
-            listed()[--rank] = u16(lane_id() * MARKED_STRIP + highest_one(left));
+            listed(--rank) = u16(lane_id() * MARKED_STRIP + highest_one(left));
         sync_warp();
     }
 
-    template <class T> __device__ void pack_if_many(Strips<T, Shape> strips) const {
+    __device__ Packing packing(u32 part) const {
+        if (PARTS == 1) return {};
+        u32 early = 0, late = 0; // the earlier parts' items in each half
+#pragma unroll
+        for (u32 n = 0; n < N; n++)
+            if (n < part) early += in_first_half_[n], late += total_[n] - in_first_half_[n];
+        const u32 in_first_half = part < N ? in_first_half_[part] : HALF - early;
+        return {in_first_half, {early, HALF + late - in_first_half}};
+    }
+
+    template <class T, class Shape> __device__ void pack_if_many(Strips<T, Shape> strips) const {
         if (few()) return;
         // With one part no item moves up, so a row lands on none that is still to be read.
-        constexpr u32 BATCH = PARTS > 1 ? ROWS : 2;
+        constexpr u32 BATCH = PARTS > 1 ? ROWS / 2 : 2;
 #pragma unroll
         for (u32 row = 0; row < ROWS; row += BATCH) {
             Quad<T> quads[BATCH];
@@ -91,7 +101,7 @@ public:
     }
 
     // In place of loading and packing them: reads the marked items straight from memory. await_loads() ends it.
-    template <class T> __device__ void start_gather(const T *items, Share share, Strips<T, Shape> strips) const {
+    template <class T> __device__ void start_gather(const T *items, Share share, TightStrips<T> strips) const {
         if (total_[0] < SPARSE_MARKS * WARP) return strips.start_sparse_load(items, share, marks_.of[0]);
         if (few()) return strips.start_load(items, share);
         const T *quad = items + share.first + 4 * lane_id();
@@ -100,48 +110,66 @@ public:
             place_row<T>(row, [=](T *to, u32 i) { start_copy(to, quad + (4 * row * WARP + i)); });
     }
 
-    // Writes `size` of the items in order, from the one at `first`.
-    template <class T> __device__ void write_items(T *to, Strips<T, Shape> strips, u32 first, u32 size) const {
-        const T *packed = reinterpret_cast<const T *>(room_) + first;
-        if (few())
-            write_packed(to, size, [&](u32 i) { return *strips.item(listed()[i]); });
-        else
-            write_packed(to, size, [=](u32 i) { return packed[i]; });
+    template <class T, class Shape> __device__ Picked<T> pick_if_few(Strips<T, Shape> strips) const {
+        Picked<T> picked = {};
+        if (few()) each_of_few([&](u32 row, u32 i) { picked.items[row] = *strips.item(listed(i)); });
+        return picked;
     }
 
-    // Where the items in order were. It may overwrite them.
-    __device__ Places places() const {
-        if (few()) return listed();
+    // Writes the `size` items of a part.
+    template <class T> __device__ void write_items(T *to, const Picked<T> &picked, u32 part, u32 size) const {
+        const T *packed = reinterpret_cast<const T *>(room_);
+        const Packing place = packing(part);
+        if (few())
+            each_of_few([&](u32 row, u32) { store_streaming(to + lane_id() + row * WARP, picked.items[row]); });
+        else
+            write_packed(to, size, [=](u32 i) { return packed[place(i)]; });
+    }
+
+    // Where in the share the items were, laid out as packing() says. It may overwrite them.
+    __device__ const u16 *places() const {
+        static_assert(GAP_AFTER == 0);
+        if (few()) return &listed(0);
         sync_warp();
-#pragma unroll 4
+#pragma unroll
         for (u32 row = 0; row < ROWS; row++) {
             const u32 at = 4 * (row * WARP + lane_id());
             place_row<u16>(row, [=](u16 *to, u32 i) { *to = u16(at + i); });
         }
         sync_warp();
-        return {room_, 0};
+        return reinterpret_cast<const u16 *>(room_);
     }
 
 private:
     // Lanes take four items each from a row. A strip each would pile their writes up in a few banks.
     template <class T> using Quad = Pack<T, 4>;
-    static constexpr u32 ROWS = MARKED_STRIP / 4, STRIP_BYTES = MARKED_STRIP * Shape::ROOM;
-    static_assert(Shape::PITCH == STRIP_BYTES + 16);
+    static constexpr u32 ROWS = MARKED_STRIP / 4, HALF = MARKED_STRIP * WARP / 2;
 
-    __device__ bool few() const { return PARTS == 1 && total_[0] <= WARP * Places::PER_VECTOR; }
-    __device__ Places listed() const { return {room_ + STRIP_BYTES, STRIP_BYTES}; }
+    __device__ bool few() const { return PARTS == 1 && total_[0] <= FEW_MARKS * WARP; }
+
+    __device__ u16 &listed(u32 i) const {
+        return *reinterpret_cast<u16 *>(room_ + 2 * i + (i / FEW_MARKS + 1) * GAP_AFTER);
+    }
+
+    // Calls visit(row, rank) for the lane's part of few items.
+    template <class Visit> __device__ void each_of_few(Visit visit) const {
+#pragma unroll
+        for (u32 row = 0; row < FEW_MARKS; row++)
+            if (row * WARP + lane_id() < total_[0]) visit(row, row * WARP + lane_id());
+    }
 
     // Calls put(where it goes, i) for each item i of the lane's four that is kept.
     template <class T, class Put> __device__ void place_row(u32 row, Put put) const {
         T *const packed = reinterpret_cast<T *>(room_);
         const u32 owner = row * (WARP / ROWS) + lane_id() / ROWS, shift = lane_id() % ROWS * 4;
+        const u32 half = row / (ROWS / 2);
         u32 marks[N];
-        T *to[N], *rest = packed + start(N) + 4 * (row * WARP + lane_id());
+        T *to[N], *rest = packed + packing(N).start[half] + 4 * (row * WARP + lane_id());
 #pragma unroll
         for (u32 n = 0; n < N; n++) {
             marks[n] = shuffle(marks_.of[n], owner) >> shift;
             const u32 rank = shuffle(through_[n], owner) - count_ones(marks[n]);
-            to[n] = packed + start(n) + rank;
+            to[n] = packed + packing(n).start[half] + rank;
             rest -= rank;
         }
 #pragma unroll
@@ -156,7 +184,7 @@ private:
 
     char *room_;
     Marks<N> marks_;
-    u32 total_[N], through_[N] = {}; // the marks of the warp, and those up to this strip's end
+    u32 total_[N], in_first_half_[N] = {}, through_[N] = {}; // counts of marks; the last, up to this strip's end
 };
 
 } // namespace hipc

@@ -9,8 +9,8 @@
 // the number of its launch: it needs no fence, and the board needs clearing only when that number runs out.
 #pragma once
 
-#include "collectives.cuh"
 #include "launch.cuh"
+#include "tile_loader.cuh"
 
 namespace hipc {
 
@@ -125,9 +125,9 @@ public:
 
     // The last lane gives its warp's total. Short of a restart, a later tile's wait() ends only after this.
     __device__ void post(T warp_total) const {
-        if (lane_id() == WARP - 1) shared().warps[warp_id()] = warp_total;
+        if (lane_id() == WARP - 1) shared().warps[warp_] = warp_total;
         __syncthreads();
-        if (warp_id() != WARPS - 1) return;
+        if (warp_ != WARPS - 1) return;
         const T total = first_warps(WARPS);
         if (lane_id() == 0) shared().tile = total;
         if (!last()) publish(total);
@@ -135,10 +135,10 @@ public:
 
     // The total of all earlier warps.
     __device__ T wait() const {
-        const T in_tile = first_warps(warp_id());
+        const T in_tile = first_warps(warp_);
         read_posts();
         __syncthreads();
-        if (warp_id() == 0) {
+        if (warp_ == 0) {
             if ((tile_ + 1) % STAGE == 0 && !last()) post_to_next_group(through_tile());
             if (launch_ == LAST_LAUNCH) retire();
         }
@@ -209,13 +209,13 @@ private:
     // With restarts, the stage's posts are seldom needed.
     __device__ void read_posts() const {
         if constexpr (CAN_RESTART<Op>) {
-            if (warp_id() != 0) return;
+            if (warp_ != 0) return;
             const T in_group = sum_posts(false);
             const T before_group = Op::restarts(in_group) ? identity_ : sum_posts(true);
             if (lane_id() == 0) shared().earlier[0] = in_group, shared().earlier[1] = before_group;
-        } else if (warp_id() < 2) {
-            const T earlier = tile_ ? sum_posts(warp_id() == 1) : identity_;
-            if (lane_id() == 0) shared().earlier[warp_id()] = earlier;
+        } else if (warp_ < 2) {
+            const T earlier = tile_ ? sum_posts(warp_ == 1) : identity_;
+            if (lane_id() == 0) shared().earlier[warp_] = earlier;
         }
     }
 
@@ -240,7 +240,7 @@ private:
     Board board_;
     T identity_;
     Op op_;
-    u32 tiles_, tile_ = 0, launch_ = 0;
+    u32 tiles_, tile_ = 0, launch_ = 0, warp_ = uniform_warp_id();
 };
 
 } // namespace hipc

@@ -6,14 +6,9 @@
 
 #include "keys.cuh"
 #include "launch.cuh"
-#include "tile_loader.cuh"
+#include "tight_strips.cuh"
 
 namespace hipc {
-
-constexpr u32 MARKED_STRIP = 32;
-
-// Room for an item, or for its place in the warp's share.
-template <class T> using MarkedShape = TileShape<greater<u32>(sizeof(T), 2), MARKED_STRIP>;
 
 // A word for each part that items can be marked for.
 template <u32 N> struct Marks { u32 of[N]; };
@@ -28,17 +23,6 @@ __device__ inline u32 first_bits(u32 count) { return count < 32 ? (1u << count) 
 
 __device__ inline u32 existing_bits(Share share) {
     return strip_exists(share) ? first_bits(share.count - lane_id() * MARKED_STRIP) : 0;
-}
-
-// Calls visit(i, item) along the thread's strip.
-template <class T, class Shape, class Visit> __device__ void walk_strip(Strips<T, Shape> strips, Visit visit) {
-    constexpr u32 PER_VECTOR = Strips<T, Shape>::PER_VECTOR;
-#pragma unroll
-    for (u32 at = 0; at < MARKED_STRIP; at += PER_VECTOR) {
-        const auto vector = Vector<T>::read(strips.mine() + at);
-#pragma unroll
-        for (u32 i = 0; i < PER_VECTOR; i++) visit(at + i, vector.items[i]);
-    }
 }
 
 // ---- Markers ----
@@ -94,20 +78,20 @@ template <class K, u32 N> struct TestMarker {
                 {given[t].mask << SHIFT, given[t].low << SHIFT, given[t].span << SHIFT, given[t].negate});
     }
 
-    template <class Shape> __device__ Marks<N> operator()(Share share, const K *, Strips<K, Shape> strips) const {
+    __device__ Marks<N> operator()(Share share, const K *, TightStrips<K> strips) const {
         Marks<N> marks = {};
         await_loads();
-        walk_strip(strips, [&](u32 i, K item) {
+        strips.walk([&](u32 step, K item) {
             const Word word = Word(item) << SHIFT,
                        ordinal = sizeof(K) == 1 ? word ^ order.sign : order.ordinal(word);
 #pragma unroll
             for (u32 t = 0; t < N; t++)
-                if ((ordinal & tests[t].mask) - tests[t].low <= tests[t].span) marks.of[t] |= 1u << i;
+                if ((ordinal & tests[t].mask) - tests[t].low <= tests[t].span) marks.of[t] |= 1u << step;
         });
         u32 left = existing_bits(share);
 #pragma unroll
         for (u32 t = 0; t < N; t++) {
-            marks.of[t] = (tests[t].negate ? ~marks.of[t] : marks.of[t]) & left;
+            marks.of[t] = strips.turn_back(tests[t].negate ? ~marks.of[t] : marks.of[t]) & left;
             left ^= marks.of[t];
         }
         return marks;
@@ -123,23 +107,26 @@ template <class K> struct HeadMarker {
     explicit HeadMarker(hipc_dtype_t type) : order(key_order(type, false)), integers(dtype_is_integer(type)) {}
 
     // In place, an earlier tile may be writing the item before the share. But then it kept all, and moves none.
-    template <class Shape>
-    __device__ Marks<1> operator()(Share share, const K *items, Strips<K, Shape> strips) const {
-        K previous = lane_id() == 0 && share.first && share.count ? items[share.first - 1] : K(0);
+    // It leaves the two items before the share in front of the strips.
+    __device__ Marks<1> operator()(Share share, const K *items, TightStrips<K> strips) const {
+        if (lane_id() < 2 && share.first && share.count)
+            start_copy(strips.item(0) - 2 + lane_id(), items + share.first - 2 + lane_id());
         await_loads();
-        if (lane_id()) previous = *strips.item(lane_id() * MARKED_STRIP - 1);
-        u32 heads = strip_start(share) == 0;
-        const auto mark_where = [&](auto differ) {
-            walk_strip(strips, [&](u32 i, K item) {
-                if (differ(previous, item)) heads |= 1u << i;
-                previous = item;
-            });
-        };
-        if (integers)
-            mark_where([](K a, K b) { return a != b; });
-        else
-            mark_where([&](K a, K b) { return !order.equal(a, b); });
-        return {{heads & existing_bits(share)}};
+        const u32 heads = integers ? mark_where(strips, [](K a, K b) { return a != b; })
+                                   : mark_where(strips, [&](K a, K b) { return !order.equal(a, b); });
+        sync_warp();
+        return {{(heads | (strip_start(share) == 0)) & existing_bits(share)}};
+    }
+
+    // The walk compares the strip's first item with its last, so that bit is made anew.
+    template <class Differ> __device__ static u32 mark_where(TightStrips<K> strips, Differ differ) {
+        u32 heads = 0;
+        K previous = strips.at((strips.turn() - 1) % MARKED_STRIP);
+        strips.walk([&](u32 step, K item) {
+            if (differ(previous, item)) heads |= 1u << step;
+            previous = item;
+        });
+        return (strips.turn_back(heads) & ~1u) | differ(strips.at(-1), strips.at(0));
     }
 };
 

@@ -26,14 +26,38 @@ struct RunEnds {
         tails = heads >> 1 | closing;
         ended_before = started_before + (shuffle(heads, 0) & 1) - 1;
     }
+
+    // The bit of the strip's first tail.
+    __device__ u32 first_tail() const { return tails & (0 - tails); }
 };
 
+template <class Acc> struct StripFolds { Acc first_run, last_run; };
+
+// Replaces each item with the fold of its run so far, as if nothing came before the strip.
+template <class Op, class In, class Out, class Shape, class Acc = typename Op::Acc>
+__device__ StripFolds<Acc> scan_runs(const Op &op, Strips<In, Shape> in, Strips<Out, Shape> out,
+                                     const RunEnds &ends) {
+    StripFolds<Acc> folds = {op.identity, op.identity};
+    each_vector(in, [&](u32 at, auto vector) {
+        const u32 heads = ends.heads >> at, first_tail = ends.first_tail() >> at;
+        Pack<Out, 16 / sizeof(In)> results;
+#pragma unroll
+        for (u32 i = 0; i < 16 / sizeof(In); i++) {
+            folds.last_run = op(heads >> i & 1 ? op.initial : folds.last_run, op.load(vector.items[i]));
+            if (first_tail >> i & 1) folds.first_run = folds.last_run;
+            results.items[i] = Out(op.bits(folds.last_run));
+        }
+        results.write(out.mine() + at);
+    });
+    return folds;
+}
+
+// Only a run that starts before a warp's share needs the look-back. All the others are written first.
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
     reduce_runs_kernel(const In *in, Out *out, Heads saved_heads, Op op, Count items, Board board) {
-    const i64 count = items.get();
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
-    prefetch_ahead<Shape>(in, count);
     const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
     const Share share = warp_share<Shape>(look_back.tile(), count);
     char *const room = warp_room<Shape>();
@@ -42,18 +66,26 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
 
     inputs.start_load(in, share);
     const RunEnds ends(saved_heads, share, count);
-    Compaction<Shape> results(room, {{ends.tails}});
-    results.list_if_few();
+    const bool closes_earlier = ends.tails && !(ends.heads & 1); // a run of an earlier strip ends in this one
+    const LaneMask earlier_heads = ballot(ends.heads != 0) & lanes_below();
+    const bool closes_oldest = closes_earlier && !earlier_heads;
     await_loads();
-    const RunScan<Op> runs(op, fold_strip(op, inputs, ends.heads), ends.heads);
+    const auto folds = scan_runs(op, inputs, outputs, ends);
+    const RunScan<Op> runs(op, folds.last_run, ends.heads);
     look_back.post({runs.last_run(), runs.has_head()});
 
-    const auto before = look_back.wait();
-    if (results.total() == 0) return;
-    scan_strip(op, runs.carry(op, before.last_run), inputs, outputs, ends.heads, false);
+    const auto first_run = op(runs.carry(op, op.identity), folds.first_run);
+    if (closes_earlier) outputs.mine()[lowest_one(ends.tails)] = Out(op.bits(first_run));
     sync_warp();
+    Compaction<1, 1, MARKED_STRIP * sizeof(Out)> results(
+        room, {{closes_oldest ? ends.tails ^ ends.first_tail() : ends.tails}});
+    results.list_if_few();
     results.pack_if_many(outputs);
-    results.write_items(out + ends.ended_before, outputs, 0, results.total());
+    results.write_items(out + ends.ended_before + any_lane(closes_oldest), results.pick_if_few(outputs), 0,
+                        results.total());
+
+    const auto before = look_back.wait();
+    if (closes_oldest) out[ends.ended_before] = Out(op.bits(op(before.last_run, first_run)));
 }
 
 // ---- Argmin and argmax ----
@@ -89,7 +121,7 @@ __global__ void __launch_bounds__(Shape::THREADS)
     locate_in_runs_kernel(const In *in, Results results, Heads saved_heads, ArgOfRun<In> op, Count items,
                           Board board) {
     using Acc = typename ArgOfRun<In>::Acc;
-    const i64 count = items.get();
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
     const RunLookBack<ArgOfRun<In>, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
@@ -150,17 +182,17 @@ void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, H
         return with_width(dtype_bytes(what.type), [&](auto item) {
             using In = decltype(item);
             using Shape = TileShape<sizeof(In), MARKED_STRIP>;
-            queue.kernel(locate_in_runs_kernel<In>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                         static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))}, heads,
-                         ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
+            queue.early_kernel(locate_in_runs_kernel<In>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                               static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))},
+                               heads, ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
         });
     with_scan_operator(what, [&](auto op, auto out) {
         using Op = decltype(op);
         using Out = decltype(out);
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
-        queue.kernel(reduce_runs_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads, op,
-                     queue.count(), board);
+        queue.early_kernel(reduce_runs_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                           static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads, op,
+                           queue.count(), board);
     });
 }
 
@@ -178,10 +210,6 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_ad
 } // namespace
 
 // One form of gpu_reduce, which gives it state of its own.
-#ifdef __HIP_DEVICE_COMPILE__
-DEFINE_PRIMITIVE(reduce_by_key, load_kernels, scratch_bytes, state_bytes, describe, run);
-#else
-extern const primitive_t reduce_by_key = {load_kernels, scratch_bytes, state_bytes, describe, run};
-#endif
+DEFINE_NAMED_PRIMITIVE(reduce_by_key, load_kernels, scratch_bytes, state_bytes, describe, run);
 
 } // namespace hipc

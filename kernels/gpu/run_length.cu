@@ -32,10 +32,11 @@ __device__ Tally sum_lanes(Tally tally, const Plus &) {
 }
 
 // Marks the second item of each run of two or more, and the item after that run: they take turns.
-template <class K> __device__ u32 repeat_edges(u32 heads, const K *in, Share share, const HeadMarker<K> &marker) {
+template <class K>
+__device__ u32 repeat_edges(u32 heads, TightStrips<K> strips, Share share, const HeadMarker<K> &marker) {
     u32 head_before = shuffle_up(heads, 1) >> 31;
-    if (lane_id() == 0)
-        head_before = !share.first || !share.count || !marker.order.equal(in[share.first - 2], in[share.first - 1]);
+    if (lane_id() == 0) head_before = !share.first || !marker.order.equal(strips.at(-2), strips.at(-1));
+    sync_warp();
     return (heads ^ (heads << 1 | head_before)) & existing_bits(share);
 }
 
@@ -46,21 +47,21 @@ __device__ Tally warp_tally(u32 marks, u32 total, Share share) {
     return {total, u64(share.first) + lane * MARKED_STRIP + highest_one(shuffle(marks, lane))};
 }
 
-// Each mark closes what the one before it opened. `places` are the warp's marks.
-__device__ void write_runs(const Encoding &to, Places places, u32 marks, Share share, Tally before) {
-    const auto distance = [=](u32 i) {
-        return i ? u64(places[i] - places[i - 1]) : share.first + places[0] - before.last;
-    };
+// Each mark closes what the one before it opened. `places` are the warp's marks, of which there is at least one.
+__device__ void write_runs(const Encoding &to, const u16 *places, u32 marks, Share share, Tally before) {
+    const u64 first_distance = share.first + places[0] - before.last;
     if (to.non_trivial) {
         const u32 open = before.marks % 2;
+        if (open && lane_id() == 0) store_index(to.lengths, to.wide, before.marks / 2, first_distance + 1);
+        places += open;
         write_indices(to.offsets, to.wide, (before.marks + 1) / 2, (marks + 1 - open) / 2,
-                      [=](u32 i) { return share.first + places[2 * i + open] - 1; });
-        write_indices(to.lengths, to.wide, before.marks / 2, (marks + open) / 2,
-                      [=](u32 i) { return distance(2 * i + 1 - open) + 1; });
+                      [=](u32 i) { return share.first + places[2 * i] - 1; });
+        write_indices(to.lengths, to.wide, (before.marks + 1) / 2, (marks - open) / 2,
+                      [=](u32 i) { return u32(places[2 * i + 1] - places[2 * i] + 1); });
     } else {
-        const u32 skip = before.marks == 0;
-        write_indices(to.lengths, to.wide, before.marks + skip - 1, marks - skip,
-                      [=](u32 i) { return distance(i + skip); });
+        if (before.marks && lane_id() == 0) store_index(to.lengths, to.wide, before.marks - 1, first_distance);
+        write_indices(to.lengths, to.wide, before.marks, marks - 1,
+                      [=](u32 i) { return u32(places[i + 1] - places[i]); });
     }
 }
 
@@ -75,27 +76,27 @@ __device__ void close_runs(const Encoding &to, Tally all, i64 count) {
 template <class K, class Shape = MarkedShape<K>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
     encode_kernel(const K *in, Encoding to, HeadMarker<K> marker, Count items, Board board) {
-    const i64 count = items.get();
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
-    prefetch_ahead<Shape>(in, count);
     const LookBack<Tally, Plus, Shape::THREADS, ONLY_COUNTS> look_back(board, u32(Shape::tiles(count)));
     const Share share = warp_share<Shape>(look_back.tile(), count);
     char *const room = warp_room<Shape>();
-    const Strips<K, Shape> strips(room);
+    const TightStrips<K> strips(room);
 
     strips.start_load(in, share);
     Marks<1> marks = marker(share, in, strips);
-    if (to.non_trivial) marks.of[0] = repeat_edges(marks.of[0], in, share, marker);
-    Compaction<Shape> compaction(room, marks);
+    if (to.non_trivial) marks.of[0] = repeat_edges(marks.of[0], strips, share, marker);
+    Compaction<> compaction(room, marks);
     const u32 total = compaction.total();
     look_back.post(warp_tally(marks.of[0], total, share));
     compaction.list_if_few();
     if (to.out) compaction.pack_if_many(strips);
+    const Picked<K> picked = compaction.pick_if_few(strips);
 
     const Tally before = look_back.wait();
     if (look_back.closes()) close_runs(to, look_back.through_tile(), count);
     if (total == 0) return;
-    if (to.out) compaction.write_items(static_cast<K *>(to.out) + before.marks, strips, 0, total);
+    if (to.out) compaction.write_items(static_cast<K *>(to.out) + before.marks, picked, 0, total);
     write_runs(to, compaction.places(), total, share, before);
 }
 
@@ -151,7 +152,7 @@ template <class K> __device__ void expand_runs(K *out, u64 from, u64 to, K item,
 template <class K>
 __global__ void __launch_bounds__(DECODE_THREADS)
     decode_kernel(const K *in, const u64 *ends, K *out, u64 capacity, i64 *total, Count runs) {
-    const Path path = {ends, u64(runs.get()), capacity};
+    const Path path = {ends, u64(await_count(runs)), capacity};
     const u64 sum = path.runs ? ends[path.runs - 1] : 0, steps = lesser(sum, capacity) + path.runs;
     if (grid_thread() == 0) *total = i64(sum);
 
@@ -190,8 +191,8 @@ template <class K>
 void queue_encode(Queue &queue, hipc_dtype_t type, bool wide, const run_length_job_t &job, Board board) {
     using Shape = MarkedShape<K>;
     const Encoding to = {job.out, job.offsets, job.lengths, job.total, job.task == RUNS_NON_TRIVIAL, wide};
-    queue.kernel(encode_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                 static_cast<const K *>(job.in), to, HeadMarker<K>(type), queue.count(), board);
+    queue.early_kernel(encode_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                       static_cast<const K *>(job.in), to, HeadMarker<K>(type), queue.count(), board);
 }
 
 template <class K> void queue_decode(Queue &queue, bool wide, const run_length_job_t &job, u64 *ends, Board board) {
@@ -201,8 +202,8 @@ template <class K> void queue_decode(Queue &queue, bool wide, const run_length_j
         queue_scan(queue, job.lengths_in, ends, LengthSum<u32>(), false, board);
     const i64 blocks = queue.striding_blocks(queue.count().bound + job.capacity, DECODE_STEPS_PER_BLOCK,
                                              DECODE_BLOCKS_PER_PROCESSOR);
-    queue.kernel(decode_kernel<K>, blocks, DECODE_THREADS, static_cast<const K *>(job.in), ends,
-                 static_cast<K *>(job.out), u64(job.capacity), job.total, queue.count());
+    queue.early_kernel(decode_kernel<K>, blocks, DECODE_THREADS, 0, static_cast<const K *>(job.in), ends,
+                       static_cast<K *>(job.out), u64(job.capacity), job.total, queue.count());
 }
 
 hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_address) {

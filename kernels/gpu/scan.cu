@@ -18,8 +18,8 @@ template <class K>
 __global__ void __launch_bounds__(MarkedShape<K>::THREADS)
     save_heads_kernel(const K *keys, HeadMarker<K> marker, Marks<1> *saved, Count count) {
     using Shape = MarkedShape<K>;
-    const Share share = warp_share<Shape>(blockIdx.x, count.get());
-    const Strips<K, Shape> strips(warp_room<Shape>());
+    const Share share = warp_share<Shape>(blockIdx.x, await_count(count));
+    const TightStrips<K> strips(warp_room<Shape>());
     strips.start_load(keys, share);
     save_marks(saved, share, marker(share, keys, strips));
 }
@@ -29,8 +29,8 @@ void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Marks<1> 
     with_width(dtype_bytes(key_type), [&](auto key) {
         using K = decltype(key);
         using Shape = MarkedShape<K>;
-        queue.kernel(save_heads_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                     static_cast<const K *>(keys), HeadMarker<K>(key_type), saved, queue.count());
+        queue.early_kernel(save_heads_kernel<K>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                           static_cast<const K *>(keys), HeadMarker<K>(key_type), saved, queue.count());
     });
 }
 
@@ -71,7 +71,7 @@ template <class Op, class Out, class In = typename Op::In, class Shape = TileSha
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
     scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, AnyHeadMarker marker, Op op,
                        bool exclusive, Count items, Board board) {
-    const i64 count = items.get();
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
     const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
@@ -97,10 +97,10 @@ void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const sca
         using Op = decltype(op);
         using Out = decltype(out);
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
-        queue.kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                     static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads,
-                     AnyHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
-                     queue.count(), board);
+        queue.early_kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                           static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads,
+                           AnyHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
+                           queue.count(), board);
     });
 }
 

@@ -62,6 +62,32 @@ __device__ inline u32 scan_vector(const ByteSum &, u32 acc, Vector<u8> in, u32, 
     return acc;
 }
 
+// Puts `before` in front of accumulators that are as wide as the output, and makes results of them.
+template <class Op, class Out>
+__device__ Vector<Out> finish_vector(const Op &op, typename Op::Acc before, Vector<Out> accs) {
+#pragma unroll
+    for (Out &item : accs.items) item = op.bits(op(before, bit_cast<typename Op::Acc>(item)));
+    return accs;
+}
+
+// The top bits are added apart, so that no byte carries into the next.
+__device__ inline Vector<u8> finish_vector(const ByteSum &, u32 before, Vector<u8> sums) {
+    constexpr u32 TOPS = 0x80808080;
+    const u32 spread = (before & 0xff) * 0x01010101;
+    auto words = bit_cast<Vector<u32>>(sums);
+#pragma unroll
+    for (u32 &word : words.items) word = ((word & ~TOPS) + (spread & ~TOPS)) ^ ((word ^ spread) & TOPS);
+    return bit_cast<Vector<u8>>(words);
+}
+
+// An operator whose results are its accumulators, for finish_vector().
+template <class Op> struct Unfinished : Op {
+    __device__ auto bits(typename Op::Acc acc) const { return bit_cast<WordFor<typename Op::Acc>>(acc); }
+};
+
+template <class Op> __device__ Unfinished<Op> unfinished(const Op &op) { return {op}; }
+__device__ inline ByteSum unfinished(const ByteSum &op) { return op; }
+
 // ---- A strip ----
 
 // Calls visit(at, vector) along the strip. Narrow items are many, and unrolling them would only make code.
@@ -167,9 +193,11 @@ template <class Op, class Out, class In = typename Op::In, class Shape = ScanSha
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
     scan_kernel(const In *in, Out *out, Op op, bool exclusive, Count items, Board board) {
     using Acc = typename Op::Acc;
-    const i64 count = items.get();
+    // Strips that can hold accumulators are scanned while the posts travel.
+    constexpr bool SCANS_EARLY = sizeof(Acc) == sizeof(Out) || std::is_same_v<Op, ByteSum>;
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
-    prefetch_ahead<Shape>(in, count);
+    if (!SCANS_EARLY) prefetch_ahead<Shape>(in, count);
     const LookBack<Acc, const Op &, Shape::THREADS> look_back(board, u32(Shape::tiles(count)), op.identity, op);
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
@@ -180,17 +208,23 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Acc through = warp_inclusive(fold_strip(op, inputs, 0), op), in_warp = shuffle_up(through, 1);
     look_back.post(through);
 
-    const Acc before_warp = op(op.initial, look_back.wait());
-    scan_strip(op, lane_id() ? op(before_warp, in_warp) : before_warp, inputs, outputs, 0, exclusive);
-    outputs.store(out, share);
+    const Acc before_strip = lane_id() ? in_warp : op.identity;
+    if constexpr (SCANS_EARLY) {
+        scan_strip(unfinished(op), before_strip, inputs, outputs, 0, exclusive);
+        const Acc before_warp = op(op.initial, look_back.wait());
+        outputs.store(out, share, [&](Vector<Out> accs) { return finish_vector(op, before_warp, accs); });
+    } else {
+        scan_strip(op, op(op(op.initial, look_back.wait()), before_strip), inputs, outputs, 0, exclusive);
+        outputs.store(out, share);
+    }
 }
 
 template <class Op, class Out>
 void queue_scan(Queue &queue, const void *in, Out *out, const Op &op, bool exclusive, Board board) {
     using In = typename Op::In;
     using Shape = ScanShape<In, Out>;
-    queue.kernel(scan_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS,
-                 static_cast<const In *>(in), out, op, exclusive, queue.count(), board);
+    queue.early_kernel(scan_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
+                       static_cast<const In *>(in), out, op, exclusive, queue.count(), board);
 }
 
 } // namespace

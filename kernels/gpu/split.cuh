@@ -12,8 +12,8 @@ namespace hipc {
 
 // ---- Tuning ----
 
-// A partition holds its strips in registers while it packs them.
-template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 4;
+// A partition holds half of its strips in registers while it packs them.
+template <class T, u32 PARTS> constexpr u32 SPLIT_BLOCKS = PARTS == 1 ? MarkedShape<T>::BLOCKS : 5;
 
 // ---- One launch ----
 
@@ -47,38 +47,40 @@ template <u32 N> __device__ Sizes<N> sum_lanes(Sizes<N> sizes, const Plus &) {
     return sizes;
 }
 
-template <class Shape, u32 N, u32 PARTS>
-__device__ Sizes<N> sizes_of(const Compaction<Shape, N, PARTS> &compaction) {
+template <u32 N, u32 PARTS> __device__ Sizes<N> sizes_of(const Compaction<N, PARTS> &compaction) {
     Sizes<N> sizes;
 #pragma unroll
     for (u32 n = 0; n < N; n++) sizes.of[n] = compaction.total(n);
     return sizes;
 }
 
-template <class T, u32 N, u32 PARTS, class Shape>
-__device__ void write_parts(const Split<PARTS> &split, const Compaction<Shape, N, PARTS> &compaction,
-                            Strips<T, Shape> strips, Share share, Sizes<N> before) {
-    // Calls write(part, where it goes on in the output, where it starts in the compaction, its size).
+template <class T, u32 N, u32 PARTS>
+__device__ void write_parts(const Split<PARTS> &split, const Compaction<N, PARTS> &compaction,
+                            const Picked<T> &picked, Share share, Sizes<N> before) {
+    // Calls write(part, where it goes on in the output, its size).
     const auto each_part = [&](auto write) {
         u64 rest_before = share.first;
+        u32 rest = share.count;
 #pragma unroll
         for (u32 n = 0; n < N; n++) {
-            write(n, before.of[n], compaction.start(n), compaction.total(n));
+            write(n, before.of[n], compaction.total(n));
             rest_before -= before.of[n];
+            rest -= compaction.total(n);
         }
-        if constexpr (PARTS > N) write(N, rest_before, compaction.start(N), share.count - compaction.start(N));
+        if constexpr (PARTS > N) write(N, rest_before, rest);
     };
     bool wants_positions = false;
-    each_part([&](u32 part, u64 at, u32 start, u32 size) {
-        if (split.out[part]) compaction.write_items(static_cast<T *>(split.out[part]) + at, strips, start, size);
+    each_part([&](u32 part, u64 at, u32 size) {
+        if (split.out[part]) compaction.write_items(static_cast<T *>(split.out[part]) + at, picked, part, size);
         wants_positions |= split.positions[part] != nullptr;
     });
     if (!wants_positions) return;
-    const Places places = compaction.places();
-    each_part([&](u32 part, u64 at, u32 start, u32 size) {
+    const u16 *const places = compaction.places();
+    each_part([&](u32 part, u64 at, u32 size) {
+        const auto place = compaction.packing(part);
         if (split.positions[part])
             write_indices(split.positions[part], split.wide_positions, at, size,
-                          [=](u32 i) { return share.first + places[start + i]; });
+                          [=](u32 i) { return share.first + places[place(i)]; });
     });
 }
 
@@ -94,13 +96,13 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     const T *const in = static_cast<const T *>(split.in);
 
     // The count may be overwritten by the size. But by then every ticket is drawn, and the size is no greater.
-    const i64 count = items.get() * split.units;
+    const i64 count = await_count(items) * split.units;
     if (blockIdx.x >= Shape::tiles(count)) return;
     if constexpr (!Marker::READS_ITEMS) marker.template prefetch<Shape>(count);
-    if (!GATHERS && in) prefetch_ahead<Shape>(in, count);
     const LookBack<Sizes<N>, Plus, Shape::THREADS, ONLY_COUNTS> look_back(board, u32(Shape::tiles(count)));
     const Share share = warp_share<Shape>(look_back.tile(), count);
-    const Strips<T, Shape> strips(warp_room<Shape>());
+    char *const room = warp_room<Shape>();
+    const TightStrips<T> strips(room);
 
     // Mark the items.
     if (!GATHERS && in) strips.start_load(in, share);
@@ -109,7 +111,7 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
         marks = marker(share, in, strips);
     else
         marks = marker(share, count);
-    Compaction<Shape, N, PARTS> compaction(warp_room<Shape>(), marks);
+    Compaction<N, PARTS> compaction(room, marks);
 
     // Post the sizes, and put the items in order. In place, the items must have come before the post.
     const bool in_place = in && split.out[0] == in;
@@ -121,12 +123,17 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     if (!GATHERS || in_place) await_loads();
     if (in_place) look_back.post(sizes_of(compaction));
     if (!GATHERS && in) compaction.pack_if_many(strips);
+    Picked<T> picked = {};
+    if (!GATHERS && in) picked = compaction.pick_if_few(strips);
 
     // Learn where they go, and write them.
     const Sizes<N> before = look_back.wait();
-    await_loads();
+    if (GATHERS && in) {
+        await_loads();
+        picked = compaction.pick_if_few(strips);
+    }
     if (split.marks_before && lane_id() == 0 && share.count) split.marks_before[share_index(share)] = before.of[0];
-    write_parts(split, compaction, strips, share, before);
+    write_parts(split, compaction, picked, share, before);
     if (split.sizes && look_back.closes())
         for (u32 n = 0; n < N; n++) split.sizes[n] = i64(look_back.through_tile().of[n] / split.units);
 }
@@ -134,8 +141,8 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
 template <class T, u32 PARTS, class Marker>
 void queue_split(Queue &queue, const Split<PARTS> &split, Marker marker, Board board) {
     using Shape = MarkedShape<T>;
-    queue.kernel(split_kernel<T, PARTS, Marker>, Shape::tiles(queue.count().bound * split.units), Shape::THREADS,
-                 split, marker, queue.count(), board);
+    queue.early_kernel(split_kernel<T, PARTS, Marker>, Shape::tiles(queue.count().bound * split.units),
+                       Shape::THREADS, 0, split, marker, queue.count(), board);
 }
 
 // ---- A whole call ----

@@ -71,17 +71,29 @@ template <class T> using Vector = Pack<T, 16 / sizeof(T)>;
 
 // ---- A warp's part of a tile ----
 
+// After the shuffle, the compiler knows that the lanes agree. It then works out what follows from it once for the
+// warp, and tests for no divergence there.
+__device__ inline u32 uniform_warp_id() { return shuffle(warp_id(), 0); }
+
+// Begins a kernel that is launched early.
+__device__ inline i64 await_count(Count count) {
+    await_earlier_work();
+    admit_next_kernel();
+    return count.get();
+}
+
 struct Share {
     i64 first;
     u32 count; // of items that exist
 };
 
 template <class Shape> __device__ Share warp_share(u32 tile, i64 count) {
-    const i64 first = i64(tile) * Shape::ITEMS + warp_id() * (WARP * Shape::STRIP);
+    const i64 first = i64(tile) * Shape::ITEMS + uniform_warp_id() * (WARP * Shape::STRIP);
     return {first, u32(lesser<i64>(greater<i64>(count - first, 0), WARP * Shape::STRIP))};
 }
 
-// Asks L2 for the tile that a block will want a moment from now.
+// Asks L2 for the tile that a block will want a moment from now. That costs some of L2's bandwidth, so it pays only
+// in kernels that hold their tiles long after the look-back.
 template <class Shape, class T> __device__ void prefetch_ahead(const T *items, i64 count) {
     if (warp_id() != Shape::THREADS / WARP - 1) return;
     constexpr u32 BYTES = Shape::ITEMS * sizeof(T);
@@ -92,8 +104,8 @@ template <class Shape, class T> __device__ void prefetch_ahead(const T *items, i
 
 // The calling warp's shared memory.
 template <class Shape> __device__ char *warp_room() {
-    __shared__ uint4 room[Shape::THREADS * Shape::PITCH / 16];
-    return reinterpret_cast<char *>(room) + warp_id() * (WARP * Shape::PITCH);
+    __shared__ __align__(128) uint4 room[Shape::THREADS * Shape::PITCH / 16];
+    return reinterpret_cast<char *>(room) + uniform_warp_id() * (WARP * Shape::PITCH);
 }
 
 // One item, from global to shared memory. await_loads() ends it.
@@ -135,13 +147,20 @@ public:
             start_copy(mine() + highest_one(wanted), strip + highest_one(wanted));
     }
 
-    __device__ void store(T *items, Share share) const {
+    // Writes what finish() makes of each vector. It must treat all of a vector's items alike.
+    template <class Finish> __device__ void store(T *items, Share share, Finish finish) const {
         uint4 *vectors = reinterpret_cast<uint4 *>(items + share.first) + lane_id();
         sync_warp();
         each_piece(
             items, share,
-            [&](u32 row, T *place) { store_streaming(vectors + row * WARP, *reinterpret_cast<uint4 *>(place)); },
-            [&](u32 i) { items[share.first + i] = *item(i); });
+            [&](u32 row, T *place) {
+                store_streaming(vectors + row * WARP, bit_cast<uint4>(finish(Vector<T>::read(place))));
+            },
+            [&](u32 i) { items[share.first + i] = finish(Vector<T>{{*item(i)}}).items[0]; });
+    }
+
+    __device__ void store(T *items, Share share) const {
+        store(items, share, [](Vector<T> vector) { return vector; });
     }
 
 private:
