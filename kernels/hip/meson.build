@@ -28,10 +28,8 @@ if hip_archs == []
 endif
 
 offload_args = []
-built = ','
 foreach arch : hip_archs
   offload_args += '--offload-arch=' + arch
-  built += arch.split(':')[0] + ','
 endforeach
 
 rocprim = run_command(hipcc, offload_args[0], probe, env: hipcc_env, capture: false, check: false)
@@ -43,7 +41,7 @@ if not wants_hip.require(rocprim.returncode() == 0,
 endif
 
 # In a header, since hipcc passes its arguments through a shell, which would drop the quotes.
-configure_file(output: 'built_architectures.h', configuration: {'BUILT_ARCHITECTURES': '"@0@"'.format(built)})
+configure_file(output: 'built_architectures.h', configuration: {'BUILT_ARCHITECTURES': '"@0@"'.format(','.join(hip_archs))})
 
 hip_sources = files(
   'radix_sort_vendor.cu',

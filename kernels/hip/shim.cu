@@ -5,8 +5,53 @@
 
 #include <cstdio>
 #include <cstring>
+#include <dlfcn.h>
+#include <string_view>
+
+// Before 5.7 the runtime cannot bear a module that lacks code for any of the visible GPUs: it ends the process, or
+// stops loading the program's other kernels.
+#define NEEDS_CODE_FOR_EVERY_GPU (HIP_VERSION < 50700000)
 
 namespace hipc {
+namespace {
+
+// Takes the text up to the next separator off the front.
+std::string_view next_part(std::string_view &text, char separator) {
+    const std::string_view part = text.substr(0, text.find(separator));
+    text.remove_prefix(part.size() + (part.size() < text.size()));
+    return part;
+}
+
+// Both are like gfx90a:sramecc+:xnack-. Code serves either setting of a feature that it does not name.
+bool runs_on(std::string_view code, std::string_view device) {
+    if (next_part(code, ':') != next_part(device, ':')) return false;
+    while (!code.empty())
+        if (device.find(next_part(code, ':')) == device.npos) return false;
+    return true;
+}
+
+bool has_code_for(const hipDeviceProp_t &properties) {
+    for (std::string_view built = BUILT_ARCHITECTURES; !built.empty();)
+        if (runs_on(next_part(built, ','), properties.gcnArchName)) return true;
+    return false;
+}
+
+bool has_code_for_every_gpu() {
+    int count = 0;
+    if (hipGetDeviceCount(&count) != hipSuccess) return true;
+    for (int index = 0; index < count; index++) {
+        hipDeviceProp_t properties;
+        if (hipGetDeviceProperties(&properties, index) != hipSuccess || !has_code_for(properties)) return false;
+    }
+    return true;
+}
+
+bool runtime_takes_kernels() {
+    static const bool takes = !NEEDS_CODE_FOR_EVERY_GPU || has_code_for_every_gpu();
+    return takes;
+}
+
+} // namespace
 
 const char *why_no_device(hipError_t) { return "the HIP runtime finds no AMD GPU, or cannot open /dev/kfd"; }
 
@@ -20,13 +65,11 @@ hipError_t query_device(int32_t index, device_t &device) {
     info.memory_bytes = properties.totalGlobalMem;
     snprintf(info.name, sizeof info.name, "%s", properties.name);
 
-    // The name goes on with features, as in gfx90a:xnack-. BUILT_ARCHITECTURES is like ",gfx90a,gfx1030,".
     const int length = int(strcspn(properties.gcnArchName, ":"));
     snprintf(info.architecture, sizeof info.architecture, "%.*s", length, properties.gcnArchName);
-    char listed[sizeof info.architecture + 2];
-    snprintf(listed, sizeof listed, ",%s,", info.architecture);
-    if (strstr(BUILT_ARCHITECTURES, listed)) info.flags |= HIPC_DEVICE_USABLE;
-    return hipSuccess;
+    if (!has_code_for(properties)) return hipSuccess;
+    info.flags |= HIPC_DEVICE_USABLE;
+    return runtime_takes_kernels() ? hipSuccess : hipErrorNoBinaryForGpu;
 }
 
 // HIP loads a source file's kernels together.
@@ -66,3 +109,24 @@ const char *unreachable_memory(const device_t &device, const void *pointer) {
 }
 
 } // namespace hipc
+
+// As the module loads, the compiler's code for each source file calls these. They stand in front of the runtime's
+// own, for this module alone, and keep from it the kernels that it could not bear.
+#if NEEDS_CODE_FOR_EVERY_GPU
+#define IN_RUNTIME(name) reinterpret_cast<decltype(name) *>(dlsym(RTLD_DEFAULT, #name))
+
+extern "C" void **__hipRegisterFatBinary(const void *code) {
+    return hipc::runtime_takes_kernels() ? IN_RUNTIME(__hipRegisterFatBinary)(code) : nullptr;
+}
+
+extern "C" void __hipRegisterFunction(void **file, const void *stub, char *symbol, const char *name, unsigned limit,
+                                      void *thread, void *block, void *threads, void *blocks, int *warp) {
+    if (file)
+        IN_RUNTIME(__hipRegisterFunction)(file, stub, symbol, name, limit, thread, block, threads, blocks, warp);
+}
+
+extern "C" void __hipRegisterVar(void **file, void *shadow, char *symbol, char *name, int external, size_t bytes,
+                                 int constant, int global) {
+    if (file) IN_RUNTIME(__hipRegisterVar)(file, shadow, symbol, name, external, bytes, constant, global);
+}
+#endif

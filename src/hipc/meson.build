@@ -11,6 +11,6 @@ endif
 
 if hipcc.found()
   modules += custom_target('hip.so', input: hip_objects, output: 'hip.so', depend_files: module_map, env: hipcc_env,
-    command: [hipcc, offload_args, '-shared', '-Wl,' + ','.join(module_link_args), '@INPUT@', '-o', '@OUTPUT@'],
+    command: [hipcc, offload_args, '-shared', '-Wl,' + ','.join(module_link_args), '@INPUT@', '-ldl', '-o', '@OUTPUT@'],
     install: true, install_dir: module_dir)
 endif
