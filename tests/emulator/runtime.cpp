@@ -1,10 +1,14 @@
-// The emulated device and its memory.
+// The emulated device, its memory, and its streams and events.
 #include "shim.cuh"
 
 #include <cstdio>
 #include <cstdlib>
 #include <map>
 #include <mutex>
+
+// A program may define these, to refuse requests and to count what is held.
+extern "C" __attribute__((weak, visibility("default"))) bool emulator_must_fail();
+extern "C" __attribute__((weak, visibility("default"))) void emulator_holds(int more);
 
 namespace {
 
@@ -14,16 +18,35 @@ std::mutex memory_mutex;
 std::map<uintptr_t, size_t> allocations;
 size_t used_bytes;
 
+bool must_fail() { return emulator_must_fail && emulator_must_fail(); }
+
+emulatedError_t hold(int more) {
+    if (emulator_holds) emulator_holds(more);
+    return emulatedSuccess;
+}
+
+emulatedError_t make_handle(char **out) {
+    if (must_fail()) return emulatedErrorMemoryAllocation;
+    *out = new char;
+    return hold(1);
+}
+
+emulatedError_t destroy_handle(const char *handle) {
+    if (!handle) emulator::fault("destroyed a stream or an event that was not made");
+    delete handle;
+    return hold(-1);
+}
+
 } // namespace
 
 emulatedError_t emulatedMalloc(void **out, size_t bytes) {
     const std::lock_guard lock(memory_mutex);
-    if (bytes > MEMORY_BYTES - used_bytes || posix_memalign(out, 256, bytes) != 0)
+    if (must_fail() || bytes > MEMORY_BYTES - used_bytes || posix_memalign(out, 256, bytes) != 0)
         return emulatedErrorMemoryAllocation;
     memset(*out, 0xCD, bytes); // no kernel may count on zeros
     allocations[uintptr_t(*out)] = bytes;
     used_bytes += bytes;
-    return emulatedSuccess;
+    return hold(1);
 }
 
 emulatedError_t emulatedFree(void *pointer) {
@@ -33,6 +56,21 @@ emulatedError_t emulatedFree(void *pointer) {
     used_bytes -= found->second;
     allocations.erase(found);
     free(pointer);
+    return hold(-1);
+}
+
+emulatedError_t emulatedStreamCreateWithFlags(emulatedStream_t *out, int) { return make_handle(out); }
+emulatedError_t emulatedEventCreateWithFlags(emulatedEvent_t *out, int) { return make_handle(out); }
+emulatedError_t emulatedStreamDestroy(emulatedStream_t stream) { return destroy_handle(stream); }
+emulatedError_t emulatedEventDestroy(emulatedEvent_t event) { return destroy_handle(event); }
+
+emulatedError_t emulatedEventRecord(emulatedEvent_t, emulatedStream_t) {
+    return must_fail() ? emulatedErrorMemoryAllocation : emulatedSuccess;
+}
+
+emulatedError_t emulatedMemsetAsync(void *to, int byte, size_t bytes, emulatedStream_t) {
+    if (must_fail()) return emulatedErrorMemoryAllocation;
+    memset(to, byte, bytes);
     return emulatedSuccess;
 }
 

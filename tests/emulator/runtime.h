@@ -16,8 +16,16 @@ enum { emulatedMemcpyDefault, emulatedStreamDefault, emulatedStreamNonBlocking, 
 using emulatedStream_t = char *;
 using emulatedEvent_t = char *;
 
+// A test can make each of these fail: see runtime.cpp.
 emulatedError_t emulatedMalloc(void **out, size_t bytes);
+emulatedError_t emulatedStreamCreateWithFlags(emulatedStream_t *out, int flags);
+emulatedError_t emulatedEventCreateWithFlags(emulatedEvent_t *out, int flags);
+emulatedError_t emulatedEventRecord(emulatedEvent_t event, emulatedStream_t stream);
+emulatedError_t emulatedMemsetAsync(void *to, int byte, size_t bytes, emulatedStream_t stream);
+
 emulatedError_t emulatedFree(void *pointer);
+emulatedError_t emulatedStreamDestroy(emulatedStream_t stream);
+emulatedError_t emulatedEventDestroy(emulatedEvent_t event);
 emulatedError_t emulatedMemGetInfo(size_t *free_bytes, size_t *total_bytes);
 
 inline const char *emulatedGetErrorName(emulatedError_t) { return "emulated"; }
@@ -32,33 +40,13 @@ template <class T> emulatedError_t emulated_answer(T *out, T value) {
 
 inline emulatedError_t emulatedGetDeviceCount(int *count) { return emulated_answer(count, 1); }
 inline emulatedError_t emulatedGetDevice(int *index) { return emulated_answer(index, 0); }
-inline emulatedError_t emulatedStreamCreateWithFlags(emulatedStream_t *out, int) {
-    return emulated_answer(out, new char);
-}
-inline emulatedError_t emulatedEventCreateWithFlags(emulatedEvent_t *out, int) {
-    return emulated_answer(out, new char);
-}
-inline emulatedError_t emulatedStreamDestroy(emulatedStream_t stream) {
-    delete stream;
-    return emulatedSuccess;
-}
-inline emulatedError_t emulatedEventDestroy(emulatedEvent_t event) {
-    delete event;
-    return emulatedSuccess;
-}
 
 inline emulatedError_t emulatedGetLastError() { return emulatedSuccess; }
 inline emulatedError_t emulatedDeviceSynchronize() { return emulatedSuccess; }
 inline emulatedError_t emulatedStreamSynchronize(emulatedStream_t) { return emulatedSuccess; }
-inline emulatedError_t emulatedEventRecord(emulatedEvent_t, emulatedStream_t) { return emulatedSuccess; }
 inline emulatedError_t emulatedEventQuery(emulatedEvent_t) { return emulatedSuccess; }
 
 inline emulatedError_t emulatedMemcpyAsync(void *to, const void *from, size_t bytes, int, emulatedStream_t) {
     memcpy(to, from, bytes);
-    return emulatedSuccess;
-}
-
-inline emulatedError_t emulatedMemsetAsync(void *to, int byte, size_t bytes, emulatedStream_t) {
-    memset(to, byte, bytes);
     return emulatedSuccess;
 }

@@ -1,5 +1,6 @@
 // Fails each allocation and each thread creation in turn. This suite has a program of its own, which holds the
-// library's objects, so that the linker can send their calls here.
+// library's objects, so that the linker can send their calls here. On the emulator the GPU runtime's calls come
+// here too: each device allocation, stream, event and clearing of memory.
 #include "../entry_case.h"
 
 #include <errno.h>
@@ -9,12 +10,15 @@
 static struct {
     bool watching;
     int until_failure; // the request that finds this at 0 is refused
-    int blocks;        // of host memory, and from the callbacks
+    bool lasting;      // and so is each after it, until one of them is reported
+    bool failing;
+    int blocks; // of host and device memory, and streams and events
     int failures;
 } faults;
 
 static bool must_fail(void) {
-    if (!faults.watching || faults.until_failure-- != 0) return false;
+    if (!faults.watching || (faults.until_failure-- != 0 && !faults.failing)) return false;
+    faults.failing = faults.lasting;
     faults.failures++;
     return true;
 }
@@ -60,6 +64,14 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return must_fail() ? EAGAIN : __real_pthread_create(thread, attributes, start, argument);
 }
 
+// ---- What the emulator calls ----
+
+__attribute__((visibility("default"))) bool emulator_must_fail(void) { return must_fail(); }
+
+__attribute__((visibility("default"))) void emulator_holds(int more) {
+    if (faults.watching) faults.blocks += more;
+}
+
 // ---- Device memory, through the callbacks ----
 
 static void *allocate(void *lender, size_t bytes, void *stream) {
@@ -88,39 +100,46 @@ static void deallocate(void *lender, void *block, size_t bytes, void *stream) {
         const hipc_status_t status = (expression);                                                                 \
         if (status == HIPC_OK) break;                                                                              \
         expect_error(status, HIPC_ERROR_OUT_OF_MEMORY, "memory");                                                  \
+        faults.failing = false;                                                                                    \
         expect_ok(expression);                                                                                     \
     } while (0)
 
-static void live_a_whole_life(const entry_case_t *c, const hipc_context_params_t *params) {
+static void live_a_whole_life(const entry_case_t *c, const hipc_context_params_t *params, uint32_t plan_flags) {
     hipc_context_t context = NULL;
     hipc_plan plan = NULL;
     void *freed = NULL, *forgotten = NULL;
     STEP(hipc_context_create(&context, params));
     STEP(hipc_malloc(context, &freed, 100));
-    STEP(create_entry_plan(c, &plan, context, 0));
+    STEP(create_entry_plan(c, &plan, context, plan_flags));
     expect_ok(hipc_free(context, freed));
     STEP(hipc_malloc(context, &forgotten, 100));
-    expect_ok(run_entry(c, plan, NULL));
+    STEP(run_entry(c, plan, NULL));
     expect_ok(hipc_plan_synchronize(plan));
     hipc_context_destroy(context);
     hipc_plan_destroy(plan);
 }
 
-static void fail_each_request(const entry_point_t *entry, int64_t count, bool callbacks) {
+enum { WITH_CALLBACKS = 1, WITH_OWN_STREAM = 2, WITH_LASTING_FAILURE = 4, WAYS = 8 };
+
+static void fail_each_request(const entry_point_t *entry, int64_t count, int way) {
     hipc_context_params_t params = target->params;
     params.cpu_threads = 4;
-    if (callbacks) params.allocate = allocate, params.deallocate = deallocate, params.user = target->context;
+    if (way & WITH_CALLBACKS)
+        params.allocate = allocate, params.deallocate = deallocate, params.user = target->context;
     for (int request = 0; request == 0 || faults.until_failure < 0; request++) {
         faults.watching = false;
-        case_begin_plain("%s, callbacks %d, failing request %d", entry->name, callbacks, request);
+        case_begin_plain("%s, way %d, failing request %d", entry->name, way, request);
         const entry_case_t c = plain_entry_case(entry, count);
         faults.until_failure = request;
+        faults.lasting = way & WITH_LASTING_FAILURE;
+        faults.failing = false;
         faults.blocks = 0;
         faults.watching = true;
-        live_a_whole_life(&c, &params);
+        live_a_whole_life(&c, &params, way & WITH_OWN_STREAM ? HIPC_PLAN_OWN_STREAM : 0);
         faults.watching = false;
         if (faults.blocks) case_fail("%d blocks leaked", faults.blocks);
-        if (request < 4 && faults.until_failure >= 0) case_fail("the library's requests are not seen");
+        if (request < (target->emulated ? 9 : 4) && faults.until_failure >= 0)
+            case_fail("the library's requests are not seen");
         expect_entry_results(&c);
         case_end();
     }
@@ -131,8 +150,10 @@ static void each_allocation_fails_in_turn(void **state) {
     faults.failures = 0;
     FOR_EACH_ENTRY_POINT(entry) {
         if (entry > entry_points && entry->kind == entry[-1].kind) continue;
-        fail_each_request(entry, 500, false);
-        fail_each_request(entry, 500, true);
+        // Streams and events are the same for every kind of plan.
+        for (int way = 0; way < WAYS; way++)
+            if (entry->kind == PLAN_scan || way <= WITH_CALLBACKS || way == WITH_LASTING_FAILURE)
+                fail_each_request(entry, 500, way);
     }
     print_message("%d failures\n", faults.failures);
 }
@@ -143,7 +164,7 @@ static void each_thread_fails_in_turn(void **state) {
     faults.failures = 0;
     FOR_EACH_ENTRY_POINT(entry)
     if (strcmp(entry->name, "hipc_radix_sort") == 0 || strcmp(entry->name, "hipc_scan") == 0)
-        fail_each_request(entry, 270000, false);
+        fail_each_request(entry, 270000, 0);
     print_message("%d failures\n", faults.failures);
 }
 
