@@ -119,10 +119,26 @@ static void *in_order(const ordering_t *ordering, int64_t length) {
     return sorted;
 }
 
+// Stretches that are uniform, all equal, clustered, sparse, rising and dense: an adaptive sort has a way for each.
+static void *mixed_keys(hipc_dtype_t type, int64_t n) {
+    const size_t bytes = hipc_dtype_bytes(type);
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    void *const keys = host_array(n, bytes);
+    for (int64_t i = 0; i < n; i++) {
+        const uint64_t random = random_bits(), cluster = random % 40 * odd;
+        const uint64_t spreads[] = {
+            random,         odd, cluster + (random >> 55), random & random >> 7 & random << 13, 3 * (uint64_t)i,
+            ~(random >> 53)};
+        set_bits(keys, bytes, i, spreads[i * (int64_t)COUNT_OF(spreads) / n]);
+    }
+    return keys;
+}
+
 static void *unordered_contents(const entry_case_t *c, int array, int64_t length) {
     const array_role_t *const role = &c->entry->arrays[array];
     const hipc_dtype_t type = array_type(c->entry, array, &c->options);
     const arguments_t *const a = &c->arguments;
+    if (c->shape && c->entry->kind == PLAN_radix_sort && array == 0) return mixed_keys(type, length);
     if (!type || (role->use & USE_OUT && c->entry->kind != PLAN_spmv))
         return random_bytes(length, array_item_bytes(c->entry, array, &c->options));
     if (role->contents == OF_FLAGS) return flags_of_any_density(length);
@@ -176,12 +192,14 @@ static hipc_segments_t choose_counts(entry_case_t *c, int64_t n, bool varied) {
     const layout_t layout =
         !varied ? LAYOUT_CSR : (layout_t)random_below(c->entry->kind == PLAN_reduce ? LAYOUTS : LAYOUT_OVERLAPPING);
     test_segments_t *const made = host_array(1, sizeof *made);
-    if (segmented) *made = random_segments(layout, a->count, n, varied ? 1 + up_to(a->count) : 20);
+    const int64_t length = c->shape && c->shape->segment_length ? c->shape->segment_length : 20;
+    if (segmented) *made = random_segments(layout, a->count, n, varied ? 1 + up_to(a->count) : length);
     a->segments = &made->segments;
 
     if (c->entry->takes & TAKES_OTHER) a->other = varied ? up_to(2 * a->count + 2) : a->count / 2;
     if (c->entry->kind == PLAN_histogram) a->other = 1 + a->other % MOST_BINS;
     if (c->entry->kind == PLAN_topk) a->other %= 2 + MOST_RESULTS / (made->segments.count + 1);
+    if (c->shape && c->shape->other) a->other = c->shape->other;
 
     const int64_t spare = varied && random_below(4) == 0 ? up_to(target->most_items) : 0;
     c->options.max_items = a->count + (c->entry->kind == PLAN_merge_sort ? a->other : 0) + spare;
@@ -200,8 +218,9 @@ static void *make_array(entry_case_t *c, int array, bool varied) {
     if (*on_device) return download(*on_device, length, bytes); // in place
 
     void *const items = contents(c, array, length);
-    const bool shared = varied && role[1].use & USE_IN_PLACE &&
-                        array_item_bytes(c->entry, array + 1, &c->options) == bytes && random_below(3) == 0;
+    const bool may_share =
+        role[1].use & USE_IN_PLACE && array_item_bytes(c->entry, array + 1, &c->options) == bytes;
+    const bool shared = may_share && (varied ? random_below(3) == 0 : c->shape && c->shape->in_place);
     if (shared || role->use & USE_OUT)
         *on_device = device_in_out(items, length, bytes);
     else
@@ -225,24 +244,27 @@ static void work_out_results(const entry_case_t *c, arguments_t *on_host, int64_
     expect_ok(status);
 }
 
-static entry_case_t make_case(const entry_point_t *entry, plan_options_t options, int64_t count, int64_t n,
-                              bool varied) {
-    entry_case_t c = {.entry = entry, .options = options, .arguments.count = count};
+static entry_case_t complete_case(entry_case_t c, int64_t n, bool varied) {
     const hipc_segments_t host_segments = choose_counts(&c, n, varied);
     choose_scalars(&c, varied);
     arguments_t on_host = c.arguments;
     on_host.segments = &host_segments;
-    for (int i = 0; entry->arrays[i].name; i++) c.wanted[i] = on_host.arrays[i] = make_array(&c, i, varied);
+    for (int i = 0; c.entry->arrays[i].name; i++) c.wanted[i] = on_host.arrays[i] = make_array(&c, i, varied);
     work_out_results(&c, &on_host, n);
     return c;
 }
 
 entry_case_t varied_entry_case(const entry_point_t *entry, plan_options_t options, int64_t count, int64_t n) {
-    return make_case(entry, options, count, n, true);
+    return complete_case((entry_case_t){entry, options, .arguments.count = count}, n, true);
 }
 
 entry_case_t plain_entry_case(const entry_point_t *entry, int64_t count) {
-    return make_case(entry, plain_options(entry), count, count, false);
+    return complete_case((entry_case_t){entry, plain_options(entry), .arguments.count = count}, count, false);
+}
+
+entry_case_t shaped_entry_case(const call_shape_t *shape) {
+    const entry_case_t c = {shape->entry, shape->options, .arguments.count = shape->count, .shape = shape};
+    return complete_case(c, shape->count, false);
 }
 
 hipc_status_t create_entry_plan(const entry_case_t *c, hipc_plan *out, hipc_context_t context,

@@ -1,5 +1,8 @@
 #include "entry_points.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define A(i) a->arrays[i]
 
 // Host arrays for two columns or channels, from array i on.
@@ -226,3 +229,9 @@ const entry_point_t entry_points[ENTRY_POINTS] = {
           {"out", OF_RESULTS, BY_COUNT, USE_OUT}),
 };
 // clang-format on
+
+const entry_point_t *find_entry_point(const char *name) {
+    FOR_EACH_ENTRY_POINT(entry)
+    if (strcmp(entry->name + strlen("hipc_"), name) == 0) return entry;
+    abort();
+}

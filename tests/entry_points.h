@@ -110,6 +110,9 @@ extern const entry_point_t entry_points[ENTRY_POINTS];
     for (const entry_point_t *entry = entry_points; (entry) < entry_points + ENTRY_POINTS; (entry)++)
 // NOLINTEND(bugprone-macro-parentheses)
 
+// By its name without "hipc_", which must be in the table.
+const entry_point_t *find_entry_point(const char *name);
+
 // HIPC_NONE for items that are only moved.
 hipc_dtype_t array_type(const entry_point_t *entry, int array, const plan_options_t *options);
 

@@ -19,6 +19,8 @@ typedef struct array {
 
 static array_t *arrays;
 
+static size_t guard_bytes(void) { return bare_wanted ? 0 : GUARD_BYTES; }
+
 static array_t *new_array(array_kind_t kind, size_t host_bytes) {
     array_t *const array = malloc(sizeof *array);
     assert_non_null(array);
@@ -47,19 +49,19 @@ static size_t odd_offset(size_t item_bytes, bool opaque) {
 
 static void *guarded_array(array_kind_t kind, const void *items, int64_t count, size_t item_bytes, bool opaque) {
     if (!item_bytes) return NULL;
-    const size_t bytes = (size_t)count * item_bytes, offset = GUARD_BYTES + odd_offset(item_bytes, opaque);
-    const size_t total = offset + bytes + GUARD_BYTES;
+    const size_t bytes = (size_t)count * item_bytes, offset = guard_bytes() + odd_offset(item_bytes, opaque);
+    const size_t total = offset + bytes + guard_bytes();
     array_t *const array = new_array(kind, total);
     array->offset = offset;
     array->bytes = bytes;
     array->item_bytes = item_bytes;
     memset(array->made, GUARD, offset);
-    memset(array->made + offset + bytes, GUARD, GUARD_BYTES);
+    memset(array->made + offset + bytes, GUARD, guard_bytes());
     if (items)
         memcpy(array->made + offset, items, bytes);
     else
         memset(array->made + offset, POISON, bytes);
-    expect_ok(hipc_malloc(target->context, (void **)&array->block, total));
+    expect_ok(hipc_malloc(target->context, (void **)&array->block, total ? total : 1));
     expect_ok(hipc_copy(target->context, array->block, array->made, total));
     return array->block + offset;
 }
@@ -100,13 +102,13 @@ void *device_scratch(size_t bytes) {
     for (size_t i = 0; i < sizeof rubbish; i++) rubbish[i] = (unsigned char)(manner_bits() & manner_bits() & mask);
 
     array_t *const array = new_array(KIND_SCRATCH, 0);
-    array->offset = GUARD_BYTES + manner_bits() % 256;
+    array->offset = guard_bytes() + manner_bits() % 256;
     array->bytes = bytes;
-    expect_ok(hipc_malloc(target->context, (void **)&array->block, array->offset + bytes + GUARD_BYTES));
+    expect_ok(hipc_malloc(target->context, (void **)&array->block, array->offset + bytes + guard_bytes()));
     unsigned char *const scratch = array->block + array->offset;
     device_tile(scratch, bytes, rubbish, sizeof rubbish);
-    expect_ok(hipc_copy(target->context, scratch - GUARD_BYTES, guard, GUARD_BYTES));
-    expect_ok(hipc_copy(target->context, scratch + bytes, guard, GUARD_BYTES));
+    expect_ok(hipc_copy(target->context, scratch - guard_bytes(), guard, guard_bytes()));
+    expect_ok(hipc_copy(target->context, scratch + bytes, guard, guard_bytes()));
     return scratch;
 }
 
@@ -156,8 +158,8 @@ void expect_count(const int64_t *device, int64_t wanted, const char *name) {
 }
 
 static void check_guard(const unsigned char *device, const array_t *array, const char *side) {
-    const unsigned char *const guard = download(device, GUARD_BYTES, 1);
-    for (size_t i = 0; i < GUARD_BYTES; i++)
+    const unsigned char *const guard = download(device, guard_bytes(), 1);
+    for (size_t i = 0; i < guard_bytes(); i++)
         if (guard[i] != GUARD)
             case_fail("byte %zu of the guard %s %s of %zu bytes was written", i, side,
                       array->kind == KIND_SCRATCH ? "the scratch" : "an output", array->bytes);
@@ -165,11 +167,11 @@ static void check_guard(const unsigned char *device, const array_t *array, const
 
 void check_arrays(void) {
     for (const array_t *array = arrays; array; array = array->next) {
-        const size_t total = array->offset + array->bytes + GUARD_BYTES;
+        const size_t total = array->offset + array->bytes + guard_bytes();
         if (array->kind == KIND_INPUT && memcmp(download(array->block, 1, total), array->made, total) != 0)
             case_fail("an input of %zu bytes, or its guard, was written", array->bytes);
         if (array->kind != KIND_OUTPUT && array->kind != KIND_SCRATCH) continue;
-        check_guard(array->block + array->offset - GUARD_BYTES, array, "before");
+        check_guard(array->block + array->offset - guard_bytes(), array, "before");
         check_guard(array->block + array->offset + array->bytes, array, "after");
     }
 }

@@ -2,6 +2,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+// NULL if there is no driver, or it lacks the function.
+void *cuda_function(const char *name);
+
+// For functions of up to three word-sized arguments. The first returns the driver's code; the second fails the
+// test.
+int cuda_try(const char *name, const void *a, uintptr_t b, uintptr_t c);
+void cuda_call(const char *name, const void *a, uintptr_t b, uintptr_t c);
 
 // A non-blocking stream on the current device. Each of these fails the test if the driver refuses.
 void *cuda_stream_create(void);

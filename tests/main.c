@@ -1,4 +1,5 @@
 // hipc-test: finds the targets, and runs the chosen tests on each.
+#include "harness_kernels.h"
 #include "harness_state.h"
 
 #include <fnmatch.h>
@@ -12,14 +13,15 @@
 enum { MAX_SUITES = 64, MAX_TESTS = 128, EXIT_USAGE = 2, EXIT_SKIPPED = 77 };
 
 static const char usage[] =
-    "usage: hipc-test [--target=WORD] [--huge] [--seed=N] [--rounds=N] [SUITE[/TEST]]...\n"
+    "usage: hipc-test [--target=WORD] [--huge] [--bare] [--seed=N] [--rounds=N] [SUITE[/TEST]]...\n"
     "Runs every test, or those that match the shell patterns, on each target whose name holds WORD.\n"
     "The targets are cpu, cuda-tuned, cuda-sm86, cuda-vendor and hip. --huge adds tests of billions of items.\n"
+    "--bare is for compute-sanitizer: on CUDA each array is an allocation of its exact size, with no guards.\n"
     "--seed gives every case other data, and --rounds runs that many seeds, counting up from it.\n"
     "HIPC_TEST_THREADS sets the CPU's number of threads.\n";
 
 const target_t *target;
-bool huge_wanted;
+bool huge_wanted, bare_wanted;
 uint64_t seed_offset;
 
 static suite_t suites[MAX_SUITES];
@@ -64,6 +66,8 @@ static int run_suite(const suite_t *suite, char **patterns, size_t *tests_run) {
 // False, with the reason printed, if the machine has no such target.
 static bool open_target(target_t *opened) {
     const bool as_sm86 = strcmp(opened->name, "cuda-sm86") == 0;
+    if (bare_wanted && opened->params.backend == HIPC_BACKEND_CUDA)
+        opened->params.allocate = cuda_allocate, opened->params.deallocate = cuda_deallocate;
     if (as_sm86) setenv("HIPC_CUDA_AS_SM86", "1", 1);
     const hipc_status_t status = hipc_context_create(&opened->context, &opened->params);
     if (as_sm86) unsetenv("HIPC_CUDA_AS_SM86");
@@ -115,22 +119,28 @@ static int run_targets(const char *word, uint64_t first_seed, uint64_t rounds, c
 }
 
 int main(int argc, char **argv) {
-    static const struct option options[] = {
-        {"target", required_argument, NULL, 't'}, {"huge", no_argument, NULL, 'g'},
-        {"seed", required_argument, NULL, 's'},   {"rounds", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'},         {0}};
+    static const struct option options[] = {{"target", required_argument, NULL, 't'},
+                                            {"huge", no_argument, NULL, 'g'},
+                                            {"seed", required_argument, NULL, 's'},
+                                            {"rounds", required_argument, NULL, 'r'},
+                                            {"bare", no_argument, NULL, 'b'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {0}};
     const char *word = "";
     uint64_t first_seed = 0, rounds = 1;
     for (int option = 0; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 't': word = optarg; break;
         case 'g': huge_wanted = true; break;
+        case 'b': bare_wanted = true; break;
         case 's': first_seed = strtoull(optarg, NULL, 0); break;
         case 'r': rounds = strtoull(optarg, NULL, 0); break;
         default: fputs(usage, option == 'h' ? stdout : stderr); return option == 'h' ? EXIT_SUCCESS : EXIT_USAGE;
         }
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
+    // Streams that share one of the driver's eight queues may wait for each other.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     // Cases allocate and free megabytes each; keeping them in the heap saves most of the page faults.
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);

@@ -9,6 +9,8 @@ suites = [
   'company',
   'context',
   'cpu',
+  'crowding',
+  'each_kernel',
   'gather',
   'gather_values',
   'histogram',
@@ -24,6 +26,7 @@ suites = [
   'reduce_by_key',
   'reduce_segmented',
   'run_length',
+  'scale',
   'scan',
   'scan_segmented',
   'search',
@@ -37,9 +40,12 @@ test_sources = files(
   'entry_case.c',
   'entry_points.c',
   'entry_points_plans.c',
+  'entry_shapes.c',
   'harness.c',
   'harness_arrays.c',
   'harness_graph.c',
+  'harness_kernels.c',
+  'harness_series.c',
   'main.c',
   'radix_sort_check.c',
 )
@@ -62,6 +68,7 @@ running_out = executable('hipc-test-running-out', 'process/running_out.c',
   objects: [libhipc.extract_all_objects(recursive: false), hipc_test.extract_objects(harness_sources)],
   include_directories: public_include,
   link_args: '-Wl,--wrap=' + ',--wrap='.join(['malloc', 'calloc', 'posix_memalign', 'free', 'tsearch', 'pthread_create']),
+  export_dynamic: true,
   dependencies: [cmocka, threads, libm, libdl])
 test('running_out', running_out, env: {'HIPC_MODULE_PATH': meson.project_build_root() / 'src/hipc'}, depends: modules,
   suite: 'harness', timeout: 900)
@@ -80,6 +87,9 @@ endif
 
 test('abi', find_program('abi.sh'), args: [libhipc, files('../include/hipc.h'), modules], suite: 'product')
 test('loader', find_program('loader.sh'), args: [hipc_info, modules], suite: 'product', timeout: 120)
+if hipcc.found()
+  test('hip_runtime_mock', find_program('hip_runtime_mock.sh'), args: [hipc_info, modules[-1]], suite: 'product')
+endif
 test('demo', find_program('demo.sh'), args: windows, depends: modules, suite: 'product', timeout: 120)
 test('install', find_program('install.sh'), args: [meson.project_build_root(), meson.project_source_root()],
   depends: [hipc_info, modules], suite: 'product', timeout: 120)

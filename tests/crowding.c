@@ -1,0 +1,189 @@
+// Eight streams of calls, while a kernel of the program's own holds most of the GPU.
+#include "harness_graph.h"
+#include "harness_kernels.h"
+
+#include <unistd.h>
+
+enum { STREAMS = 8, ROUNDS = 3, MAX_BLOCKS = 1024 };
+
+// ---- The program's kernel ----
+
+// Each block says that it has arrived, and stays until it is released. It leaves after ten seconds in any case, so
+// that the test cannot hang the GPU.
+static const char occupier_ptx[] = ".version 7.0\n.target sm_75\n.address_size 64\n"
+                                   ".entry kernel(.param .u64 signals) {\n"
+                                   "  .reg .u64 base, own, now, deadline; .reg .u32 word; .reg .pred p;\n"
+                                   "  mov.u32 word, %tid.x; setp.ne.u32 p, word, 0; @p bra leave;\n"
+                                   "  ld.param.u64 base, [signals];\n"
+                                   "  mov.u32 word, %ctaid.x; mad.wide.u32 own, word, 4, base;\n"
+                                   "  st.volatile.u32 [own + 4], 1;\n"
+                                   "  mov.u64 deadline, %globaltimer; add.u64 deadline, deadline, 10000000000;\n"
+                                   "stay:\n"
+                                   "  nanosleep.u32 50000;\n"
+                                   "  mov.u64 now, %globaltimer; setp.gt.u64 p, now, deadline; @p bra leave;\n"
+                                   "  ld.volatile.u32 word, [base]; setp.eq.u32 p, word, 0; @p bra stay;\n"
+                                   "leave:\n"
+                                   "  barrier.sync 0;\n"
+                                   "}";
+
+typedef struct {
+    volatile uint32_t released, arrived[MAX_BLOCKS];
+} signals_t;
+
+static struct {
+    void *kernel, *stream;
+    signals_t *signals; // in host memory that the GPU reaches
+    int processors, shared_bytes, threads;
+} occupier;
+
+typedef struct {
+    int free_processors, blocks_per_processor, threads, shared_bytes;
+} occupation_t;
+
+static void load_occupier(void) {
+    enum { PROCESSORS = 16, THREADS_PER_PROCESSOR = 39, SHARED_BYTES = 97, MOST_DYNAMIC_BYTES = 8, MAPPED = 2 };
+    require_cuda("the program's kernel");
+    if (occupier.kernel) return;
+    int device = 0;
+    cuda_call("cuCtxGetDevice", &device, 0, 0);
+    cuda_call("cuDeviceGetAttribute", &occupier.processors, PROCESSORS, (uintptr_t)device);
+    cuda_call("cuDeviceGetAttribute", &occupier.threads, THREADS_PER_PROCESSOR, (uintptr_t)device);
+    cuda_call("cuDeviceGetAttribute", &occupier.shared_bytes, SHARED_BYTES, (uintptr_t)device);
+    cuda_call("cuMemHostAlloc", &occupier.signals, sizeof(signals_t), MAPPED);
+    occupier.kernel = cuda_compile(occupier_ptx);
+    cuda_call("cuFuncSetAttribute", occupier.kernel, MOST_DYNAMIC_BYTES, (uintptr_t)occupier.shared_bytes);
+}
+
+static bool is_idle(void *stream) { return cuda_try("cuStreamQuery", stream, 0, 0) == 0; }
+
+static void occupy(const occupation_t *occupation) {
+    const int blocks = (occupier.processors - occupation->free_processors) * occupation->blocks_per_processor;
+    assert_in_range(blocks, 1, MAX_BLOCKS);
+    *occupier.signals = (signals_t){0};
+    occupier.stream = cuda_stream_create();
+    cuda_launch(occupier.kernel, blocks, occupation->threads, occupation->shared_bytes, occupier.stream,
+                &occupier.signals);
+    for (int block = 0; block < blocks; block++)
+        while (!occupier.signals->arrived[block] && !is_idle(occupier.stream)) usleep(100);
+}
+
+// False if it had left already.
+static bool release(void) {
+    const bool stayed = !is_idle(occupier.stream);
+    occupier.signals->released = 1;
+    cuda_stream_wait(occupier.stream);
+    cuda_stream_destroy(occupier.stream);
+    return stayed;
+}
+
+// ---- Calls beside it ----
+
+typedef struct {
+    call_shape_t shape;
+    entry_case_t c;
+    const void *outputs[MAX_ARRAYS]; // as they were before any call
+    hipc_plan plan;
+    bool cooperative;
+} stream_t;
+
+static size_t output_bytes(const entry_case_t *c, int array) {
+    if (!(c->entry->arrays[array].use & USE_OUT)) return 0;
+    const int64_t length = array_length(c->entry, array, &c->options, &c->arguments);
+    return (size_t)length * array_item_bytes(c->entry, array, &c->options);
+}
+
+static void check_and_reset(const stream_t *stream) {
+    expect_ok(hipc_plan_synchronize(stream->plan));
+    expect_entry_results(&stream->c);
+    for (int i = 0; i < MAX_ARRAYS; i++)
+        expect_ok(hipc_copy(target->context, stream->c.arguments.arrays[i], stream->outputs[i],
+                            output_bytes(&stream->c, i)));
+}
+
+static void open_stream(stream_t *stream) {
+    stream->c = shaped_entry_case(&stream->shape);
+    for (int i = 0; i < MAX_ARRAYS; i++)
+        stream->outputs[i] = download(stream->c.arguments.arrays[i], 1, output_bytes(&stream->c, i));
+    stream->plan =
+        case_keep_plan(create_entry_plan(&stream->c, case_new_plan(), target->context, HIPC_PLAN_OWN_STREAM));
+    const launches_t launches = launches_of(&stream->c, stream->plan);
+    for (int i = 0; i < launches.count; i++) stream->cooperative |= launches.kernels[i].cooperative;
+    if (stream->cooperative && !target->tuned) case_fail("%s is cooperative", shape_name(&stream->shape));
+}
+
+static hipc_status_t queue_calls(const stream_t *streams, bool cooperative_too) {
+    hipc_status_t status = HIPC_OK;
+    for (int turn = 0; turn < ROUNDS * STREAMS && status == HIPC_OK; turn++) {
+        const stream_t *const stream = &streams[turn % STREAMS];
+        if (cooperative_too || !stream->cooperative) status = run_entry(&stream->c, stream->plan, NULL);
+    }
+    return status;
+}
+
+// Ordinary launches need only room for one block.
+static void run_ordinary_calls_to_their_end(const stream_t *streams, const occupation_t *occupation) {
+    occupy(occupation);
+    hipc_status_t status = queue_calls(streams, false);
+    for (int s = 0; s < STREAMS && status == HIPC_OK; s++) status = hipc_plan_synchronize(streams[s].plan);
+    const bool stayed = release();
+    expect_ok(status);
+    if (!stayed) case_fail("the calls waited for the program's kernel");
+    for (int s = 0; s < STREAMS; s++)
+        if (!streams[s].cooperative) check_and_reset(&streams[s]);
+}
+
+// A launch that finds no room waits on the device, never on the host, and goes on as the room comes free.
+static void run_all_calls_through_the_release(const stream_t *streams, const occupation_t *occupation) {
+    occupy(occupation);
+    const hipc_status_t status = queue_calls(streams, true);
+    usleep(3000);
+    const bool stayed = release();
+    expect_ok(status);
+    if (!stayed) case_fail("a call waited on the host for the program's kernel");
+    for (int s = 0; s < STREAMS; s++) check_and_reset(&streams[s]);
+}
+
+// The other primitives get many more blocks than there is room for. Sorts of 4-byte values
+// stand for the rest.
+static int choose_shapes(call_shape_t *chosen, int room) {
+    int sorts = 0, others = 0, count = 0;
+    const call_shape_t *const sort = sort_shapes(&sorts), *const other = other_shapes(&others);
+    assert_true(sorts + others <= room);
+    for (int i = 0; i < sorts; i++) {
+        if (sort[i].options.value_bytes != 4 && (sort[i].options.value_bytes || sort[i].options.type > HIPC_U16))
+            continue;
+        chosen[count++] = sort[i];
+    }
+    for (int i = 0; i < others; i++) {
+        chosen[count] = other[i];
+        chosen[count++].count *= 12;
+    }
+    return count;
+}
+
+static void calls_run_beside_the_programs_kernel(void **state) {
+    (void)state;
+    load_occupier();
+    // A block that takes all the shared memory lets no other onto its processor.
+    const occupation_t all_processors_but_two = {2, 1, 1024, occupier.shared_bytes};
+    const occupation_t most_threads = {0, occupier.threads / 512 - 1, 512, 0};
+    const occupation_t most_shared_memory = {0, 1, 128, occupier.shared_bytes / 4 * 3};
+
+    call_shape_t shapes[512];
+    const int count = choose_shapes(shapes, COUNT_OF(shapes)), batches = (count + STREAMS - 1) / STREAMS;
+    for (int batch = 0; batch < batches; batch++) {
+        case_begin_plain("batch %d", batch);
+        stream_t streams[STREAMS];
+        for (int s = 0; s < STREAMS; s++) {
+            streams[s] = (stream_t){.shape = shapes[(batch + s * batches) % count]};
+            open_stream(&streams[s]);
+        }
+        run_ordinary_calls_to_their_end(streams, &all_processors_but_two);
+        run_all_calls_through_the_release(streams, &all_processors_but_two);
+        run_all_calls_through_the_release(streams, &most_threads);
+        run_all_calls_through_the_release(streams, &most_shared_memory);
+        case_end();
+    }
+}
+
+SUITE(crowding, cmocka_unit_test(calls_run_beside_the_programs_kernel))

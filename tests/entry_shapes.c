@@ -1,0 +1,88 @@
+// Few calls that between them reach many kernels. tests/sanitize_gpu.sh names the tuned kernels that they miss.
+#include "entry_case.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_SHAPES = 256 };
+
+typedef struct {
+    call_shape_t shapes[MAX_SHAPES];
+    int count;
+} shape_list_t;
+
+static void add(shape_list_t *list, call_shape_t shape) {
+    assert_true(list->count < MAX_SHAPES);
+    list->shapes[list->count++] = shape;
+}
+
+const char *shape_name(const call_shape_t *shape) {
+    static char name[200];
+    snprintf(name, sizeof name,
+             "%s of %" PRId64 " %s, %d-byte values, flags %#x, length %" PRId64 ", other %" PRId64 "%s",
+             shape->entry->name, shape->count, hipc_dtype_name(shape->options.type), shape->options.value_bytes,
+             shape->options.flags, shape->segment_length, shape->other, shape->in_place ? ", in place" : "");
+    return name;
+}
+
+// ---- Sorts ----
+
+// An engine is chosen by the count, and its time follows the items that exist.
+static void add_large_sort(shape_list_t *list, plan_options_t options) {
+    const int64_t count = hipc_dtype_bytes(options.type) == 4 ? 16 << 20 : 3 << 20;
+    add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 200000});
+}
+
+// For all pairs, one block, and a grid; then segments of all lengths at once, and a few long ones.
+static void add_small_sorts(shape_list_t *list, plan_options_t options) {
+    const entry_point_t *const whole = find_entry_point("radix_sort");
+    const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
+    add(list, (call_shape_t){whole, options, .count = 300, .in_place = options.value_bytes == 4});
+    add(list, (call_shape_t){whole, options, .count = 6001});
+    add(list, (call_shape_t){whole, options, .count = 40001, .in_place = options.value_bytes == 8});
+    add(list, (call_shape_t){segmented, options, 30001, .segment_length = 20});
+    if (options.value_bytes == 4) add(list, (call_shape_t){segmented, options, 50001, .segment_length = 40000});
+}
+
+const call_shape_t *sort_shapes(int *count) {
+    static shape_list_t list;
+    static const hipc_dtype_t types[] = {HIPC_U8, HIPC_I16, HIPC_U32, HIPC_I64};
+    list.count = 0;
+    for (size_t t = 0; t < COUNT_OF(types); t++)
+        for (int32_t value_bytes = 0; value_bytes <= 8; value_bytes += 4) {
+            const plan_options_t options = {.type = types[t], .value_bytes = value_bytes};
+            add_small_sorts(&list, options);
+            add_large_sort(&list, options);
+        }
+    *count = list.count;
+    return list.shapes;
+}
+
+// ---- The other primitives ----
+
+const call_shape_t *other_shapes(int *count) {
+    static const struct {
+        const char *name;
+        hipc_dtype_t type;
+        int64_t count, segment_length, other;
+    } special[] = {
+        {"histogram_even", HIPC_U8, 100001, 0, 200},      {"histogram_even", HIPC_I32, 100001, 0, 200},
+        {"histogram_even", HIPC_I32, 100001, 0, 300000},  {"reduce_segmented", HIPC_F32, 100001, 30000, 0},
+        {"scan_segmented", HIPC_F32, 100001, 30000, 0},   {"scan", HIPC_F32, 100001, 0, 0},
+        {"reduce_by_key", HIPC_F32, 100001, 0, 0},        {"topk", HIPC_U32, 100001, 0, 100},
+        {"topk_segmented", HIPC_U32, 100001, 30000, 100},
+    };
+    static shape_list_t list;
+    list.count = 0;
+    FOR_EACH_ENTRY_POINT(entry)
+    if (entry->kind != PLAN_radix_sort) add(&list, (call_shape_t){entry, plain_options(entry), .count = 30001});
+    for (size_t i = 0; i < COUNT_OF(special); i++) {
+        const entry_point_t *const entry = find_entry_point(special[i].name);
+        plan_options_t options = plain_options(entry);
+        options.type = special[i].type;
+        add(&list, (call_shape_t){entry, options, special[i].count, .segment_length = special[i].segment_length,
+                                  .other = special[i].other});
+    }
+    *count = list.count;
+    return list.shapes;
+}

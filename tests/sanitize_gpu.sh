@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# usage: sanitize_gpu.sh HIPC-TEST CUDA-MODULE [TOOL...]
+# Runs the suite each_kernel under NVIDIA's sanitizers, side by side, and names the tuned kernels that it misses.
+# shellcheck source=tests/common.sh
+source "$(dirname "$0")/common.sh"
+harness=$1 module=$2 tuned=$(dirname "$0")/../kernels/cuda/tuned
+shift 2
+(($#)) || set -- memcheck racecheck initcheck synccheck
+
+# sanitize TOOL TEST
+sanitize() {
+    local log=$work/$1.$2 status=0
+    compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 20 --show-backtrace no \
+        "$harness" --bare --target=cuda "each_kernel/$2" >"$log" 2>&1 || status=$?
+    ((status == 0)) || grep -E '^=========|ERROR|is skipped' "$log"
+    echo "$* at $SECONDS s: $(grep -oE '[a-z0-9-]+: [0-9]+ cases passed|SUMMARY.*' "$log" | paste -sd ';')"
+    return "$status"
+}
+
+# Each source file is one ELF in the module, and its name is part of its anchor kernel's.
+tuned_kernels() {
+    local file names=
+    for file in "$tuned"/*.cu; do
+        [[ -e $tuned/../../gpu/${file##*/} ]] || names+=${names:+|}$(basename "$file" .cu)
+    done
+    cuobjdump -symbols "$module" | awk -v names="[0-9]_($names)_cu_" '
+        function flush() { if (tuned) printf "%s", kernels; kernels = tuned = "" }
+        /^Fatbin/ { flush() }
+        /ENTRY/ { if (/anchor_kernel/) tuned = $NF ~ names; else kernels = kernels $NF "\n" }
+        END { flush() }'
+}
+
+check_coverage() {
+    tuned_kernels | sort -u >"$work/all"
+    HIPC_TEST_PRINT_KERNELS=1 "$harness" --target=cuda each_kernel 2>&1 | sed -n 's/^kernel //p' | sort -u >"$work/launched"
+    comm -23 "$work/all" "$work/launched" | c++filt | sed 's/^/never launched: /' | tee "$work/missed"
+    echo "$(wc -l <"$work/all") tuned kernels, $(wc -l <"$work/missed") never launched"
+    [[ -s $work/all && ! -s $work/missed ]]
+}
+
+check_coverage &
+jobs=($!)
+for tool in "$@"; do
+    tests=('*')
+    [[ $tool != racecheck ]] || tests=(sorts_of_{8,16,32,64}_bits other_primitives) # by far the slowest
+    for test in "${tests[@]}"; do
+        sanitize "$tool" "$test" &
+        jobs+=($!)
+    done
+done
+failed=0
+for job in "${jobs[@]}"; do wait "$job" || failed=$((failed + 1)); done
+((failed == 0)) || fail "$failed of ${#jobs[@]} checks"
+echo "All ${#jobs[@]} checks are clean"
