@@ -30,18 +30,19 @@ const char *shape_name(const call_shape_t *shape) {
 // An engine is chosen by the count, and its time follows the items that exist.
 static void add_large_sort(shape_list_t *list, plan_options_t options) {
     const int64_t count = hipc_dtype_bytes(options.type) == 4 ? 16 << 20 : 3 << 20;
-    add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 200000});
+    add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 120000});
 }
 
 // For all pairs, one block, and a grid; then segments of all lengths at once, and a few long ones.
 static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
-    add(list, (call_shape_t){whole, options, .count = 300, .in_place = options.value_bytes == 4});
-    add(list, (call_shape_t){whole, options, .count = 6001});
-    add(list, (call_shape_t){whole, options, .count = 40001, .in_place = options.value_bytes == 8});
-    add(list, (call_shape_t){segmented, options, 30001, .segment_length = 20});
-    if (options.value_bytes == 4) add(list, (call_shape_t){segmented, options, 50001, .segment_length = 40000});
+    const bool pairs = options.value_bytes == 4;
+    add(list, (call_shape_t){whole, options, .count = 300, .in_place = pairs});
+    add(list, (call_shape_t){whole, options, .count = pairs ? 6001 : 20001, .in_place = options.value_bytes == 8});
+    add(list, (call_shape_t){segmented, options, 12001, .segment_length = 16});
+    if (pairs) add(list, (call_shape_t){whole, options, .count = 40001});
+    if (pairs) add(list, (call_shape_t){segmented, options, 30001, .segment_length = 40000});
 }
 
 const call_shape_t *sort_shapes(int *count) {

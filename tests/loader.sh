@@ -14,6 +14,9 @@ echo "$report"
 for module in "$@"; do
     grep -qE "^$(basename "$module" .so)( 0: |: no device: )" <<<"$report" || fail "$module did not load"
 done
+if [[ $* == *cuda.so* && ! -e /dev/nvidiactl ]] && ! /sbin/ldconfig -p | grep -F libcuda.so.1 >/dev/null; then
+    grep -q 'no NVIDIA driver is installed' <<<"$report" || fail "the missing driver is not named"
+fi
 ! grep -vE '^(hipc |cpu|cuda|hip|default)' <<<"$report" || fail "something other than hipc-info printed"
 
 cd "$work"

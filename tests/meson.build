@@ -63,6 +63,12 @@ foreach suite : suites
   test(suite, hipc_test, args: suite, depends: modules, suite: 'harness', timeout: 900)
 endforeach
 
+# No refusal may first try for the memory that a wild size asks for. A sanitizer's own would not fit.
+if get_option('b_sanitize') == 'none'
+  test('bad_calls in 256 MB', find_program('sh'), env: {'HIPC_TEST_THREADS': '2'}, suite: 'harness',
+    args: ['-c', 'ulimit -v 262144 && exec "$0" --target=cpu bad_calls', hipc_test])
+endif
+
 # These take over the whole process. The first holds the library's own objects, to stand between them and libc.
 running_out = executable('hipc-test-running-out', 'process/running_out.c',
   objects: [libhipc.extract_all_objects(recursive: false), hipc_test.extract_objects(harness_sources)],

@@ -45,7 +45,7 @@ use_torch(), use_cupy()
 """
 
 
-@pytest.mark.parametrize("order", itertools.permutations(["hipc", "torch", "cupy"]), ids="-".join)
+@pytest.mark.parametrize("order", list(itertools.permutations(["hipc", "torch", "cupy"])), ids="-".join)
 def test_any_order_of_first_use(order):
     for framework in ("torch", "cupy"):
         if not importlib.util.find_spec(framework):
