@@ -10,7 +10,7 @@
 // ---- Sizes ----
 
 // A strip, a warp's share, each size of tile, a group of tiles, and a stage of groups.
-static const int64_t boundaries[] = {1, 32, 1024, 2048, 4096, 5632, 8192, 11264, 22528, 45056, 262144, 4194304};
+static const int64_t boundaries[] = {1, 32, 1024, 2048, 4096, 5376, 8192, 10752, 22528, 45056, 262144, 4194304};
 
 // One less than, exactly, and one more than each boundary.
 static inline int64_t boundary_size(int i) { return boundaries[i / 3] + i % 3 - 1; }
@@ -115,9 +115,22 @@ static inline bool passes(const hipc_predicate_t *predicate, hipc_dtype_t type, 
     return holds(predicate, type, items, i) != (predicate->flags == HIPC_PREDICATE_NEGATE);
 }
 
+// Each 512 flags, half of a warp's share, have their own number set: none, all, or about as many as change the way
+// in which the share is packed.
+static inline uint8_t *flags_in_patches(int64_t count) {
+    static const int64_t numbers[] = {0, 1, 31, 32, 33, 127, 128, 128, 129, 511, 512};
+    uint8_t *flags = host_array(count, 1);
+    for (int64_t start = 0; start < count; start += 512) {
+        const int64_t number = numbers[random_below(COUNT_OF(numbers))], stride = 2 * random_below(256) + 1;
+        for (int64_t i = start; i < start + 512 && i < count; i++) flags[i] = i * stride % 512 < number;
+    }
+    return flags;
+}
+
 // From none to all.
 static inline uint8_t *flags_of_any_density(int64_t count) {
     static const int percents[] = {0, 1, 6, 50, 50, 99, 100};
+    if (random_below(3) == 0) return flags_in_patches(count);
     return random_flags(count, percents[random_below(COUNT_OF(percents))]);
 }
 

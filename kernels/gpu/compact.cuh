@@ -5,23 +5,27 @@
 
 namespace hipc {
 
-// With fewer marks to a strip than this, each thread gathers its own.
-constexpr u32 SPARSE_MARKS = 2;
+// Marks to a strip, on average.
+constexpr u32 SPARSE_MARKS = 2; // below this, each thread gathers its own
+constexpr u32 FEW_MARKS = 8;    // up to this they are listed: as many places as fit between two strips
 
 // The warp writes get(i) to to[i] for each i below `count`, each store within one aligned stretch of WARP items.
 template <class T, class Get> __device__ void write_packed(T *to, u32 count, Get get) {
     constexpr u32 BATCH = 4;
-    const i32 skew = reinterpret_cast<uintptr_t>(to) / sizeof(T) % WARP;
+    const u32 skew = reinterpret_cast<uintptr_t>(to) / sizeof(T) % WARP;
+    if (lane_id() - skew < count) to[lane_id() - skew] = T(get(lane_id() - skew));
+    u32 done = WARP - skew;
+    T *mine = to + done + lane_id();
 #pragma unroll 1
-    for (i32 first = i32(lane_id()) - skew; first < i32(count); first += BATCH * WARP) {
-        T batch[BATCH] = {};
+    for (; done + BATCH * WARP <= count; done += BATCH * WARP, mine += BATCH * WARP) {
+        T batch[BATCH];
 #pragma unroll
-        for (u32 b = 0; b < BATCH; b++)
-            if (first + b * WARP < count) batch[b] = T(get(first + b * WARP));
+        for (u32 b = 0; b < BATCH; b++) batch[b] = T(get(done + lane_id() + b * WARP));
 #pragma unroll
-        for (u32 b = 0; b < BATCH; b++)
-            if (first + b * WARP < count) store_streaming(to + (i64(first) + b * WARP), batch[b]);
+        for (u32 b = 0; b < BATCH; b++) mine[b * WARP] = batch[b];
     }
+#pragma unroll 1
+    for (u32 i = done + lane_id(); i < count; i += WARP, mine += WARP) *mine = T(get(i));
 }
 
 // The same from indices[at] on. They are i64 if `wide`, else i32.
@@ -32,11 +36,17 @@ template <class Get> __device__ void write_indices(void *indices, bool wide, u64
         write_packed(static_cast<u32 *>(indices) + at, count, get);
 }
 
-// So many marks to a strip, on average, are few.
-constexpr u32 FEW_MARKS = 8;
-
 // A lane's part of few items: the one of its own rank, and then each WARP-th.
 template <class T> struct Picked { T items[FEW_MARKS]; };
+
+// Where a part's items are packed. With several parts, each half of the share is put in order on its own, since
+// registers hold it meanwhile.
+struct Packing {
+    u32 in_first_half, early, late; // the last two are added to a rank, in each half
+
+    __device__ u32 shift(bool second_half) const { return second_half ? late : early; }
+    __device__ u32 operator()(u32 rank) const { return rank + shift(rank >= in_first_half); }
+};
 
 // Puts the items of a warp's share in order: those with mark 0 first, then those with mark 1, and so on. If there
 // are more PARTS than marks, the unmarked items come last; otherwise they are dropped.
@@ -53,21 +63,13 @@ public:
 
     __device__ u32 total(u32 part = 0) const { return total_[part]; }
 
-    // Where the part's item of some rank is packed.
-    struct Packing {
-        u32 in_first_half, start[2];
-
-        __device__ u32 operator()(u32 rank) const {
-            return rank + (PARTS == 1 || rank < in_first_half ? start[0] : start[1]);
-        }
-    };
-
     // Needs no items.
     __device__ void list_if_few() {
 #pragma unroll
-        for (u32 n = 0; n < N; n++) through_[n] = warp_inclusive(count_ones(marks_.of[n]));
-#pragma unroll
-        for (u32 n = 0; n < N; n++) in_first_half_[n] = PARTS > 1 ? shuffle(through_[n], WARP / 2 - 1) : 0;
+        for (u32 n = 0; n < N; n++) {
+            through_[n] = warp_inclusive(count_ones(marks_.of[n]));
+            if (PARTS > 1) in_first_half_[n] = shuffle(through_[n], WARP / 2 - 1);
+        }
         if (!few()) return;
         for (u32 left = marks_.of[0], rank = through_[0]; left; left ^= 1u << highest_one(left))
             listed(--rank) = u16(lane_id() * MARKED_STRIP + highest_one(left));
@@ -81,7 +83,7 @@ public:
         for (u32 n = 0; n < N; n++)
             if (n < part) early += in_first_half_[n], late += total_[n] - in_first_half_[n];
         const u32 in_first_half = part < N ? in_first_half_[part] : HALF - early;
-        return {in_first_half, {early, HALF + late - in_first_half}};
+        return {in_first_half, early, HALF + late - in_first_half};
     }
 
     template <class T, class Shape> __device__ void pack_if_many(Strips<T, Shape> strips) const {
@@ -121,7 +123,7 @@ public:
         const T *packed = reinterpret_cast<const T *>(room_);
         const Packing place = packing(part);
         if (few())
-            each_of_few([&](u32 row, u32) { store_streaming(to + lane_id() + row * WARP, picked.items[row]); });
+            each_of_few([&](u32 row, u32) { (to + lane_id())[row * WARP] = picked.items[row]; });
         else
             write_packed(to, size, [=](u32 i) { return packed[place(i)]; });
     }
@@ -131,7 +133,7 @@ public:
         static_assert(GAP_AFTER == 0);
         if (few()) return &listed(0);
         sync_warp();
-#pragma unroll
+#pragma unroll 4
         for (u32 row = 0; row < ROWS; row++) {
             const u32 at = 4 * (row * WARP + lane_id());
             place_row<u16>(row, [=](u16 *to, u32 i) { *to = u16(at + i); });
@@ -162,14 +164,14 @@ private:
     template <class T, class Put> __device__ void place_row(u32 row, Put put) const {
         T *const packed = reinterpret_cast<T *>(room_);
         const u32 owner = row * (WARP / ROWS) + lane_id() / ROWS, shift = lane_id() % ROWS * 4;
-        const u32 half = row / (ROWS / 2);
+        const bool second_half = row >= ROWS / 2;
         u32 marks[N];
-        T *to[N], *rest = packed + packing(N).start[half] + 4 * (row * WARP + lane_id());
+        T *to[N], *rest = packed + packing(N).shift(second_half) + 4 * (row * WARP + lane_id());
 #pragma unroll
         for (u32 n = 0; n < N; n++) {
             marks[n] = shuffle(marks_.of[n], owner) >> shift;
             const u32 rank = shuffle(through_[n], owner) - count_ones(marks[n]);
-            to[n] = packed + packing(n).start[half] + rank;
+            to[n] = packed + packing(n).shift(second_half) + rank;
             rest -= rank;
         }
 #pragma unroll

@@ -12,19 +12,27 @@ struct Heads {
     u64 *before; // each warp's share
 };
 
+// What a thread reads of them. It uses nothing yet, so that the items can be loaded meanwhile.
+struct StripHeads {
+    u32 mine, next; // of the strip after this one
+    u64 before;     // the warp's share
+
+    __device__ StripHeads(Heads saved, Share share, i64 count) : mine(saved_marks(saved.marks, share).of[0]) {
+        const i64 next_start = strip_start(share) + MARKED_STRIP;
+        next = next_start < count ? saved.marks[u64(next_start) / MARKED_STRIP].of[0] : 1;
+        before = share.count ? saved.before[share_index(share)] : 0;
+    }
+};
+
 // The first and the last items of the runs, in a thread's strip.
 struct RunEnds {
     u32 heads, tails;
     u64 ended_before; // the warp's share
 
-    __device__ RunEnds(Heads saved, Share share, i64 count) : heads(saved_marks(saved.marks, share).of[0]) {
-        const i64 next = strip_start(share) + MARKED_STRIP;
-        const u32 existing = existing_bits(share);
-        const u32 closing =
-            next < count ? saved.marks[u64(next) / MARKED_STRIP].of[0] << 31 : existing ^ existing >> 1;
-        const u64 started_before = share.count ? saved.before[share_index(share)] : 0;
-        tails = heads >> 1 | closing;
-        ended_before = started_before + (shuffle(heads, 0) & 1) - 1;
+    __device__ RunEnds(StripHeads saved, Share share) : heads(saved.mine) {
+        const u32 existing = existing_bits(share), last_item = existing ^ existing >> 1;
+        tails = heads >> 1 | (saved.next & 1 ? last_item : 0);
+        ended_before = saved.before + (shuffle(heads, 0) & 1) - 1;
     }
 
     // The bit of the strip's first tail.
@@ -64,21 +72,23 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Strips<In, Shape> inputs(room);
     const Strips<Out, Shape> outputs(room);
 
+    const StripHeads heads(saved_heads, share, count);
     inputs.start_load(in, share);
-    const RunEnds ends(saved_heads, share, count);
-    const bool closes_earlier = ends.tails && !(ends.heads & 1); // a run of an earlier strip ends in this one
-    const LaneMask earlier_heads = ballot(ends.heads != 0) & lanes_below();
-    const bool closes_oldest = closes_earlier && !earlier_heads;
+    const RunEnds ends(heads, share);
     await_loads();
     const auto folds = scan_runs(op, inputs, outputs, ends);
     const RunScan<Op> runs(op, folds.last_run, ends.heads);
     look_back.post({runs.last_run(), runs.has_head()});
 
+    // Finish the runs that come from earlier strips. The one that comes from an earlier share stays behind.
+    const LaneMask earlier_heads = ballot(ends.heads != 0) & lanes_below();
+    const bool closes_earlier = ends.tails && !(ends.heads & 1), closes_oldest = closes_earlier && !earlier_heads;
     const auto first_run = op(runs.carry(op, op.identity), folds.first_run);
     if (closes_earlier) outputs.mine()[lowest_one(ends.tails)] = Out(op.bits(first_run));
     sync_warp();
-    Compaction<1, 1, MARKED_STRIP * sizeof(Out)> results(
-        room, {{closes_oldest ? ends.tails ^ ends.first_tail() : ends.tails}});
+
+    const u32 finished = closes_oldest ? ends.tails ^ ends.first_tail() : ends.tails;
+    Compaction<1, 1, MARKED_STRIP * sizeof(Out)> results(room, {{finished}});
     results.list_if_few();
     results.pack_if_many(outputs);
     results.write_items(out + ends.ended_before + any_lane(closes_oldest), results.pick_if_few(outputs), 0,
@@ -128,8 +138,9 @@ __global__ void __launch_bounds__(Shape::THREADS)
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
 
+    const StripHeads heads(saved_heads, share, count);
     inputs.start_load(in, share);
-    const RunEnds ends(saved_heads, share, count);
+    const RunEnds ends(heads, share);
     await_loads();
     const Acc fold = op.fold(op.identity, inputs.mine(), strip_start(share), ends.heads, [](u32, Acc) {});
     const RunScan<ArgOfRun<In>> runs(op, fold, ends.heads);

@@ -1,4 +1,5 @@
-// Scan. By key it goes by the marks of the runs' heads, which for many items come from a launch of their own.
+// Scan. By key it goes by the marks of the runs' heads. With many items or narrow keys, those come from a launch of
+// their own.
 #include "marks.cuh"
 #include "scan_strips.cuh"
 
@@ -34,14 +35,14 @@ void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Marks<1> 
     });
 }
 
-// The heads of keys whose width is known only at run time, straight from memory. It is much slower than HeadMarker,
-// but small enough to go into the kernel of every operator.
-struct AnyHeadMarker {
+// The heads of keys of 4 or 8 bytes, straight from memory. It is much slower than HeadMarker, but small enough to
+// go into the kernel of every operator.
+struct WideHeadMarker {
     const void *keys;
     i32 key_bytes;
     KeyOrder<u64> order;
 
-    AnyHeadMarker(hipc_dtype_t type, const void *given)
+    WideHeadMarker(hipc_dtype_t type, const void *given)
         : keys(given), key_bytes(dtype_bytes(type)), order(key_order(type, false)) {}
 
     __device__ Marks<1> operator()(Share share) const {
@@ -57,10 +58,7 @@ struct AnyHeadMarker {
     }
 
     __device__ u64 key(i64 i) const {
-        if (key_bytes == 8) return static_cast<const u64 *>(keys)[i];
-        if (key_bytes == 4) return static_cast<const u32 *>(keys)[i];
-        if (key_bytes == 2) return static_cast<const u16 *>(keys)[i];
-        return lesser<u64>(static_cast<const u8 *>(keys)[i], order.ceiling);
+        return key_bytes == 8 ? static_cast<const u64 *>(keys)[i] : static_cast<const u32 *>(keys)[i];
     }
 };
 
@@ -69,7 +67,7 @@ struct AnyHeadMarker {
 // With no `saved_heads` it marks the keys itself.
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, AnyHeadMarker marker, Op op,
+    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, WideHeadMarker marker, Op op,
                        bool exclusive, Count items, Board board) {
     const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
@@ -79,8 +77,9 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Strips<In, Shape> inputs(warp_room<Shape>());
     const Strips<Out, Shape> outputs(warp_room<Shape>());
 
+    u32 heads = saved_heads ? saved_marks(saved_heads, share).of[0] : 0;
     inputs.start_load(in, share);
-    const u32 heads = (saved_heads ? saved_marks(saved_heads, share) : marker(share)).of[0];
+    if (!saved_heads) heads = marker(share).of[0];
     await_loads();
     const RunScan<Op> runs(op, fold_strip(op, inputs, heads), heads);
     look_back.post({runs.last_run(), runs.has_head()});
@@ -91,7 +90,8 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
 
 void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const scan_job_t &job,
                        Marks<1> *room_for_heads, Board board) {
-    Marks<1> *const heads = queue.count().bound > MOST_KEYS_IN_ONE_LAUNCH ? room_for_heads : nullptr;
+    const bool one_launch = queue.count().bound <= MOST_KEYS_IN_ONE_LAUNCH && dtype_bytes(params.key_type) >= 4;
+    Marks<1> *const heads = one_launch ? nullptr : room_for_heads;
     if (heads) save_heads(queue, params.key_type, job.keys, heads);
     with_scan_operator(operation_of(params, job.initial), [&](auto op, auto out) {
         using Op = decltype(op);
@@ -99,7 +99,7 @@ void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const sca
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
         queue.early_kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
                            static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads,
-                           AnyHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
+                           WideHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
                            queue.count(), board);
     });
 }

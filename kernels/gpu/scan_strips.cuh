@@ -183,9 +183,11 @@ private:
 __device__ inline u32 sum_lanes(u32 value, const ByteSum &) { return warp_sum(value); }
 __device__ inline u32 sum_lanes(u32 value, const Sum<u32, u32> &) { return warp_sum(value); }
 
-// With no marks to match, strips of items that keep their width are as long as they can be.
+// With no marks to match, strips of items that keep their width are as long as they can be. Wide items need few
+// instructions, and go faster in half as many strips.
+template <class T> constexpr u32 SCAN_STRIP = (sizeof(T) < 4 ? LONGEST_STRIP_BYTES : 336) / sizeof(T);
 template <class In, class Out>
-using ScanShape = TileShape<sizeof(Out), sizeof(In) == sizeof(Out) ? LONGEST_STRIP_BYTES / sizeof(Out) : 32>;
+using ScanShape = TileShape<sizeof(Out), sizeof(In) == sizeof(Out) ? SCAN_STRIP<Out> : 32>;
 
 namespace {
 

@@ -28,7 +28,7 @@ template <u32 ROOM_, u32 STRIP_ = 32> struct TileShape {
     static constexpr u32 PITCH = (STRIP * ROOM / 16 | 1) * 16;
     static constexpr u32 THREADS = PITCH > LONGEST_STRIP_BYTES ? 128 : 256;
     static constexpr u32 ITEMS = THREADS * STRIP;
-    static constexpr u32 BLOCKS = PITCH == LONGEST_STRIP_BYTES ? 5 : 6;
+    static constexpr u32 BLOCKS = THREADS * PITCH > 36 << 10 ? 5 : 6;
     static_assert(ITEMS >= SMALLEST_TILE);
 
     // No items still make a tile, which writes the counts.
@@ -75,10 +75,10 @@ template <class T> using Vector = Pack<T, 16 / sizeof(T)>;
 // warp, and tests for no divergence there.
 __device__ inline u32 uniform_warp_id() { return shuffle(warp_id(), 0); }
 
-// Begins a kernel that is launched early.
+// Begins a kernel that is launched early. It does not admit the next one early, which slows grids of about one
+// wave.
 __device__ inline i64 await_count(Count count) {
     await_earlier_work();
-    admit_next_kernel();
     return count.get();
 }
 
@@ -92,8 +92,8 @@ template <class Shape> __device__ Share warp_share(u32 tile, i64 count) {
     return {first, u32(lesser<i64>(greater<i64>(count - first, 0), WARP * Shape::STRIP))};
 }
 
-// Asks L2 for the tile that a block will want a moment from now. That costs some of L2's bandwidth, so it pays only
-// in kernels that hold their tiles long after the look-back.
+// Asks L2 for the tile that a block will want a moment from now. It pays only in kernels with much work left after
+// the look-back; the others are faster without.
 template <class Shape, class T> __device__ void prefetch_ahead(const T *items, i64 count) {
     if (warp_id() != Shape::THREADS / WARP - 1) return;
     constexpr u32 BYTES = Shape::ITEMS * sizeof(T);
@@ -149,13 +149,11 @@ public:
 
     // Writes what finish() makes of each vector. It must treat all of a vector's items alike.
     template <class Finish> __device__ void store(T *items, Share share, Finish finish) const {
-        uint4 *vectors = reinterpret_cast<uint4 *>(items + share.first) + lane_id();
+        T *const vectors = items + share.first + lane_id() * PER_VECTOR;
         sync_warp();
         each_piece(
             items, share,
-            [&](u32 row, T *place) {
-                store_streaming(vectors + row * WARP, bit_cast<uint4>(finish(Vector<T>::read(place))));
-            },
+            [&](u32 row, T *place) { finish(Vector<T>::read(place)).write(vectors + row * WARP * PER_VECTOR); },
             [&](u32 i) { items[share.first + i] = finish(Vector<T>{{*item(i)}}).items[0]; });
     }
 
@@ -187,7 +185,8 @@ private:
     char *base_;
 };
 
-// Lets every lane see all that its warp has started to load.
+// Lets every lane see all that its warp has started to load. nvcc may put plain loads that stand just before it
+// after it, so those belong before start_load().
 __device__ inline void await_loads() {
     await_copies();
     sync_warp();
