@@ -131,6 +131,7 @@ void block_load_store_exchange(void **) {
     check_moves<uint32_t, Shape<128>, 8>();
     check_moves<uint8_t, Shape<8, 4, 3>, 4>();
     check_moves<Affine, Shape<77>, 2>();
+    check_moves<double, Shape<20>, 5>();
 }
 
 void warp_load_store_exchange(void **) {
@@ -162,6 +163,8 @@ template <class T, class S, int N> void check_shuffle() {
     const vector<T> host = random_bits<T>(TILE);
     vector<int> host_distances = random_below<int>(THREADS, 3 * THREADS);
     for (int &distance : host_distances) distance -= 3 * THREADS / 2;
+    host_distances.front() = std::numeric_limits<int>::min(),
+    host_distances.back() = std::numeric_limits<int>::max();
     const T *in = upload(host), gap = random_bits<T>(1)[0];
     const int *distances = upload(host_distances);
     T *results = zeros<T>(4 * THREADS), *out = zeros<T>(2 * TILE);
@@ -179,9 +182,9 @@ template <class T, class S, int N> void check_shuffle() {
     });
     vector<T> wanted(4 * THREADS), moved(2 * TILE, gap);
     for (int thread = 0; thread < THREADS; thread++) {
-        const int from = thread + host_distances[thread];
+        const int64_t from = int64_t(thread) + host_distances[thread];
         wanted[thread] = host[from >= 0 && from < THREADS ? from : thread];
-        wanted[THREADS + thread] = host[(from + 2 * THREADS) % THREADS];
+        wanted[THREADS + thread] = host[(from % THREADS + THREADS) % THREADS];
         wanted[2 * THREADS + thread] = host.back(), wanted[3 * THREADS + thread] = host.front();
     }
     for (int i = 1; i < TILE; i++) moved[i] = host[i - 1], moved[TILE + i - 1] = host[i];

@@ -1,6 +1,9 @@
 // Each item with its neighbor. `before` and `after` point at the items next to the tile's existing ones, or are
 // null if there are none; only the thread at that end reads them. `out` may be `items`, and stays as it was past
 // `count`.
+//
+// This stands on the vendors' block shuffles. Their own discontinuities take no count, and their differences take
+// either a count or an item after the tile.
 #pragma once
 
 #include "operators.h"

@@ -1,41 +1,56 @@
 // Moving a tile's items between threads: from one layout to another, or each to a place of its own.
 #pragma once
 
-#include "tile.h"
+#include "vendor/moves.h"
 
 namespace hipc_detail {
+
+// In a group of at most one warp, warp-striped is striped.
+template <class Group, class Layout>
+using plain_layout =
+    std::conditional_t<std::is_same_v<Layout, hipc_warp_striped_t> && Group::THREADS <= HIPC_WARP_SIZE,
+                       hipc_striped_t, Layout>;
 
 template <class T, class Group, int ITEMS> struct exchange_room {
     static constexpr int N = items_each<ITEMS>::COUNT, TILE = Group::THREADS * N;
 
     // Blocked threads would meet in one bank. Up to four items go as one wide access, which a gap would split.
     static constexpr bool PADDED = N > 4 && N % 4 == 0;
-    raw_array<T, PADDED ? TILE + TILE / 32 : TILE> slots;
+    union {
+        vendor::exchange<T, Group, N> by_vendor;
+        raw_array<T, PADDED ? TILE + TILE / 32 : TILE> slots;
+    };
+
+    // The vendors go only between blocked and one of the other layouts, and CUB's warp stripes need whole warps.
+    template <class Layout>
+    static constexpr bool IS_VENDOR_STRIPE = std::is_same_v<Layout, hipc_striped_t> ||
+                                             (std::is_same_v<Layout, hipc_warp_striped_t> &&
+                                              Group::THREADS % HIPC_WARP_SIZE == 0);
+
+    template <class From, class To> HIPC_INLINE void exchange(T (&items)[N], From, To) {
+        using Old = plain_layout<Group, From>;
+        using New = plain_layout<Group, To>;
+        if constexpr ((std::is_same_v<Old, hipc_blocked_t> && IS_VENDOR_STRIPE<New>) ||
+                      (std::is_same_v<New, hipc_blocked_t> && IS_VENDOR_STRIPE<Old>)) {
+            by_vendor.run(items, Old(), New());
+        } else {
+            int places[N];
+#pragma unroll
+            for (int i = 0; i < N; i++) places[i] = place<Group, N>(Old(), i);
+            scatter(items, places, New());
+        }
+    }
 
     HIPC_INLINE T &at(int place) { return slots[PADDED ? place + (place >> 5) : place]; }
 
-    template <class Layout> HIPC_INLINE void read(T (&items)[N], Layout layout) {
-#pragma unroll
-        for (int i = 0; i < N; i++) items[i] = at(place<Group, N>(layout, i));
-    }
-
-    template <class From, class To> HIPC_INLINE void exchange(T (&items)[N], From from, To to) {
-#pragma unroll
-        for (int i = 0; i < N; i++) at(place<Group, N>(from, i)) = items[i];
-        constexpr bool CROSSES_WARPS = std::is_same_v<From, hipc_striped_t> || std::is_same_v<To, hipc_striped_t>;
-        if constexpr (CROSSES_WARPS || Group::THREADS <= HIPC_WARP_SIZE)
-            Group::sync();
-        else
-            hipc_warp_sync();
-        read(items, to);
-    }
-
+    // The vendors' scatters can drop items only in a block, and only on the way to stripes.
     template <class Place, class To> HIPC_INLINE void scatter(T (&items)[N], const Place (&places)[N], To to) {
 #pragma unroll
         for (int i = 0; i < N; i++)
             if (is_within(places[i], TILE)) at(int(places[i])) = items[i];
         Group::sync();
-        read(items, to);
+#pragma unroll
+        for (int i = 0; i < N; i++) items[i] = at(place<Group, N>(to, i));
     }
 };
 

@@ -1,5 +1,7 @@
 // Counting a tile's items, which are bin numbers, into an array of the caller's. Those outside [0, bins) are
 // dropped. A counter is of any type that atomicAdd takes.
+//
+// The vendors' histograms cannot serve: they fix the bins at compile time, and drop no item.
 #pragma once
 
 #include "tile.h"

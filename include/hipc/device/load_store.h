@@ -7,7 +7,45 @@
 
 namespace hipc_detail {
 
-// Whether a thread's items can move in words that are wider than they are, if the address allows it.
+// Gives anything with [] the + that the vendors ask of an iterator.
+template <class Memory> struct cursor {
+    Memory &memory;
+    int first;
+
+    HIPC_INLINE cursor operator+(int steps) const { return {memory, first + steps}; }
+    HIPC_INLINE decltype(auto) operator[](int i) const { return memory[first + i]; }
+};
+
+// Calls the vendor's load or store for a part of the tile: `THREADS` threads, from thread `first` on.
+template <bool STORE, int THREADS, class Layout, class Memory, class T, int N, class... Count>
+HIPC_INLINE void move_part(Layout layout, int first, int thread, Memory &memory, T (&items)[N], Count... count) {
+    const cursor<Memory> part = {memory, first * N};
+    if constexpr (STORE)
+        vendor::store<THREADS>(layout, thread - first, part, items, count - lesser(count, first * N)...);
+    else
+        vendor::load<THREADS>(layout, thread - first, part, items, count - lesser(count, first * N)...);
+}
+
+// `count`, if there is one, is within the tile. Each warp's stripes are a part, since the last may be narrower.
+template <bool STORE, class Group, class Layout, class Memory, class T, int N, class... Count>
+HIPC_INLINE void move_items([[maybe_unused]] Layout layout, Memory &memory, T (&items)[N], Count... count) {
+    const int thread = Group::rank();
+    if constexpr (std::is_same_v<Layout, hipc_blocked_t> || std::is_same_v<Layout, hipc_striped_t>) {
+        move_part<STORE, Group::THREADS>(layout, 0, thread, memory, items, count...);
+    } else {
+        static_assert(std::is_same_v<Layout, hipc_warp_striped_t>,
+                      "hipc: a layout must be HIPC_BLOCKED, HIPC_STRIPED or HIPC_WARP_STRIPED");
+        constexpr int REST = Group::THREADS % HIPC_WARP_SIZE;
+        const int first = thread & -HIPC_WARP_SIZE;
+        if (REST == 0 || first < Group::THREADS - REST)
+            move_part<STORE, HIPC_WARP_SIZE>(HIPC_STRIPED, first, thread, memory, items, count...);
+        else
+            move_part<STORE, REST>(HIPC_STRIPED, first, thread, memory, items, count...);
+    }
+}
+
+// Whether a thread's items can move in words that are wider than they are, if the address allows it. The vendors'
+// vectorized forms take no count, and rocPRIM's no unaligned address.
 template <class Memory, class T, int N, class Layout>
 constexpr bool may_vectorize = std::is_same_v<Layout, hipc_blocked_t> &&
                                (std::is_same_v<Memory, T *> ||
@@ -25,11 +63,11 @@ HIPC_INLINE void load_tile(From from, T (&items)[N], Layout layout, Count count,
             return load_words<word_for<sizeof(T) * N>>(from + Group::rank() * N, items, HIPC_CACHE_DEFAULT);
     }
 #pragma unroll
-    for (int i = 0; i < N; i++) {
-        const int at = place<Group, N>(layout, i);
-        items[i] = fill;
-        if (exists<Group::THREADS * N>(at, count)) items[i] = from[at];
-    }
+    for (int i = 0; i < N; i++) items[i] = fill;
+    if constexpr (is_all<Count>)
+        move_items<false, Group>(layout, from, items);
+    else
+        move_items<false, Group>(layout, from, items, clamp_count<Group::THREADS * N>(count));
 }
 
 template <class Group, class To, class T, int N, class Layout, class Count>
@@ -38,11 +76,10 @@ HIPC_INLINE void store_tile(To to, const T (&items)[N], Layout layout, Count cou
         if (can_vectorize<Group, T, N>(to, count))
             return store_words<word_for<sizeof(T) * N>>(to + Group::rank() * N, items, HIPC_CACHE_DEFAULT);
     }
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-        const int at = place<Group, N>(layout, i);
-        if (exists<Group::THREADS * N>(at, count)) to[at] = items[i];
-    }
+    if constexpr (is_all<Count>)
+        move_items<true, Group>(layout, to, items);
+    else
+        move_items<true, Group>(layout, to, items, clamp_count<Group::THREADS * N>(count));
 }
 
 template <class T, class Group, int ITEMS, class From, int N, class Count>

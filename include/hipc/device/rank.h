@@ -1,4 +1,5 @@
 // One pass of a radix sort: the place that each item would take in a stable sort by a digit of BITS bits.
+// rocPRIM 5.3 has no counterpart.
 #pragma once
 
 #include "scan.h"

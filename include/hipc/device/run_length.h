@@ -1,4 +1,5 @@
 // Run-length decoding: a block takes in a tile of runs, and then reads any windows of what they decode to.
+// rocPRIM 5.3 has no counterpart.
 #pragma once
 
 #include "scan.h"
