@@ -1,18 +1,18 @@
 // Radix sorts, merge sorts and ranks.
 #include "support.cuh"
 
-// Few distinct keys in some tiles, so that stability shows. Of float tiles, every other has zeros and NaNs of both
-// signs, and the rest have neither -0 nor a NaN.
+// Few distinct keys in some tiles, so that stability shows. Float tiles take turns at having neither -0 nor a
+// NaN, zeros of both signs, and NaNs of both signs too, since each may take another path.
 template <class K> vector<K> sort_inputs(int tiles, int tile) {
     vector<K> keys = random_bits<K>(tiles * tile);
     for (int i = 0; i < tiles * tile; i++) {
         if (i / tile % 3 == 0 && i % tile >= 5) keys[i] = keys[i / tile * tile + generator()() % 5];
         if constexpr (!std::is_integral_v<K>) {
             const float odd[] = {0.f, INFINITY, -INFINITY, -0.f, NAN, -NAN};
-            const bool plain = i / tile % 2;
+            const int choices[] = {6, 3, 4, 4}, allowed = choices[i / tile % 4];
             const bool is_odd = !sorts_before(keys[i], K(INFINITY)) ||
                                 (!sorts_before(keys[i], K(0.f)) && !sorts_before(K(0.f), keys[i]));
-            if (generator()() % 8 == 0 || (plain && is_odd)) keys[i] = K(odd[generator()() % (plain ? 3 : 6)]);
+            if (generator()() % 8 == 0 || (allowed < 6 && is_odd)) keys[i] = K(odd[generator()() % allowed]);
         }
     }
     return keys;
@@ -159,6 +159,7 @@ template <int LANES> struct InWarp {
 
 void block_merge_sort(void **) {
     check_merge_sort<float, hipc_less, Shape<256>, 4, hipc_all_t, InBlock>(256);
+    check_merge_sort<int, hipc_less, Shape<100>, 2, int64_t, InBlock>(100);
     check_merge_sort<Affine, ByScale, Shape<7, 5, 3>, 3, int64_t, InBlock>(105);
     check_merge_sort<int8_t, hipc_greater, Shape<1000>, 1, hipc_all_t, InBlock>(1000);
 }

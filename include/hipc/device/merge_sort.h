@@ -1,4 +1,6 @@
 // Stable sorts of any type by a comparator. Items past `count` stay as they were, and are never compared.
+//
+// These are our own, since rocPRIM 5's sorts by a comparator are not stable.
 #pragma once
 
 #include "thread.h"
@@ -12,11 +14,21 @@ template <class K, class V, class Group, int ITEMS> struct merge_room {
         raw_array<V, TILE> value_slots;
     };
 
-    template <class T> static HIPC_INLINE void publish(raw_array<T, TILE> &slots, const T (&items)[N]) {
-        Group::sync();
+    // While runs are short, each warp touches only its own slots, unless its values lie over other warps' keys.
+    static HIPC_INLINE void sync(int threads) {
+        constexpr bool APART = std::is_same_v<V, nothing> || sizeof(V) == sizeof(K);
+        if (APART && Group::THREADS > HIPC_WARP_SIZE && threads < HIPC_WARP_SIZE)
+            hipc_warp_sync();
+        else
+            Group::sync();
+    }
+
+    template <class T>
+    static HIPC_INLINE void publish(raw_array<T, TILE> &slots, const T (&items)[N], int threads) {
+        sync(threads);
 #pragma unroll
         for (int i = 0; i < N; i++) slots[Group::rank() * N + i] = items[i];
-        Group::sync();
+        sync(threads);
     }
 
     // Merges pairs of sorted runs, each of which `threads` threads hold.
@@ -25,7 +37,7 @@ template <class K, class V, class Group, int ITEMS> struct merge_room {
         const int begin = lesser((Group::rank() & -(2 * threads)) * N, count);
         const int middle = lesser(begin + threads * N, count), end = lesser(middle + threads * N, count);
         const int diagonal = lesser(Group::rank() * N, count) - begin;
-        publish(key_slots, keys);
+        publish(key_slots, keys, threads);
         const K *from = key_slots.data();
         const int taken =
             hipc_merge_path(from + begin, middle - begin, from + middle, end - middle, diagonal, less);
@@ -41,7 +53,7 @@ template <class K, class V, class Group, int ITEMS> struct merge_room {
             for (int i = 0; i < N; i++) sources[i] = Group::rank() * N + i;
             merge_runs(keys, sources, threads, less, clamp_count<TILE>(count));
             if constexpr (!std::is_same_v<V, nothing>) {
-                publish(value_slots, values);
+                publish(value_slots, values, threads);
 #pragma unroll
                 for (int i = 0; i < N; i++) values[i] = value_slots[sources[i]];
             }

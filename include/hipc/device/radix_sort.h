@@ -12,40 +12,69 @@ struct hipc_bit_range {
 
 namespace hipc_detail {
 
-template <class K, class V, class Block, int ITEMS> struct radix_room {
+// What the vendor sorts in place of a key: its ordinal, turned round for a descending sort.
+template <class K, bool = vendor::equates_zeros<K>> struct radix_code {
     using Key = key_bits<K>;
-    using Bits = typename Key::Bits;
+    using Code = typename Key::Bits;
+
+    static HIPC_INLINE Code last() { return Key::ONES; }
+    static HIPC_INLINE Code turn(Code code, hipc_order_t order) {
+        return order == HIPC_DESCENDING ? Code(~code) : code;
+    }
+    static HIPC_INLINE Code of(K key, hipc_order_t order) { return turn(Key::ordinal(key), order); }
+    static HIPC_INLINE K key(Code code, hipc_order_t order) { return Key::from_ordinal(turn(code, order)); }
+
+    // -0 and the NaNs equal keys with other bits, which no one-to-one code can say.
+    static HIPC_INLINE bool fails(K key) { return Key::is_nan(key) || Key::is_minus_zero(key); }
+};
+
+// Or the float itself. Its sign is turned as a bit, since arithmetic may flush a subnormal.
+template <class K> struct radix_code<K, true> {
+    using Key = key_bits<K>;
+    using Code = K;
+
+    static HIPC_INLINE K with_bits(typename Key::Bits bits) {
+        K key;
+        __builtin_memcpy(&key, &bits, sizeof key);
+        return key;
+    }
+    static HIPC_INLINE Code last() { return with_bits(infinity_of<K>); }
+    static HIPC_INLINE Code of(K key, hipc_order_t order) {
+        return order == HIPC_DESCENDING ? with_bits(Key::of(key) ^ Key::TOP) : key;
+    }
+    static HIPC_INLINE K key(Code code, hipc_order_t order) { return of(code, order); }
+    static HIPC_INLINE bool fails(K key) { return Key::is_nan(key); }
+};
+
+template <class K, class V, class Block, int ITEMS> struct radix_room {
+    using Coding = radix_code<K>;
+    using Code = typename Coding::Code;
     static constexpr int N = items_each<ITEMS>::COUNT, TILE = Block::THREADS * N;
     template <class T> using if_float = std::conditional_t<is_float<K>, T, nothing>;
     union {
-        vendor::block_radix_sort<Bits, V, Block, N> radix;
+        vendor::block_radix_sort<Code, V, Block, N> radix;
         if_float<merge_room<K, V, Block, N>> merge;
         if_float<exchange_room<K, Block, N>> key_exchange;
         if_float<exchange_room<V, Block, N>> value_exchange;
     };
 
     template <bool STRIPED, class Count>
-    HIPC_INLINE void by_ordinals(K (&keys)[N], V (&values)[N], hipc_order_t order, Count count,
-                                 hipc_bit_range range) {
-        const Bits reverse = order == HIPC_DESCENDING ? Bits(Key::ONES) : Bits(0);
-        Bits codes[N];
+    HIPC_INLINE void by_codes(K (&keys)[N], V (&values)[N], hipc_order_t order, Count count, hipc_bit_range range) {
+        Code codes[N];
 #pragma unroll
         for (int i = 0; i < N; i++)
-            codes[i] = exists<TILE>(Block::rank() * N + i, count) ? Bits(Key::ordinal(keys[i]) ^ reverse)
-                                                                  : Bits(Key::ONES);
+            codes[i] = exists<TILE>(Block::rank() * N + i, count) ? Coding::of(keys[i], order) : Coding::last();
         radix.template sort<STRIPED>(codes, values, range.begin, range.end);
 #pragma unroll
-        for (int i = 0; i < N; i++) keys[i] = Key::from_ordinal(Bits(codes[i] ^ reverse));
+        for (int i = 0; i < N; i++) keys[i] = Coding::key(codes[i], order);
     }
 
-    // -0 and the NaNs equal keys with other bits, which no one-to-one code can say. Tiles that hold one are rare,
-    // so they are merged, and the others pay one vote rather than a test in every pass.
+    // Tiles with a key for which the code fails are rare. So they are merged, and the others pay one vote rather
+    // than a test in every pass.
     template <class Count> static HIPC_INLINE bool needs_comparison(const K (&keys)[N], Count count) {
         bool found = false;
 #pragma unroll
-        for (int i = 0; i < N; i++)
-            found |=
-                exists<TILE>(Block::rank() * N + i, count) && (Key::is_nan(keys[i]) || Key::is_minus_zero(keys[i]));
+        for (int i = 0; i < N; i++) found |= exists<TILE>(Block::rank() * N + i, count) && Coding::fails(keys[i]);
         return __syncthreads_or(found);
     }
 
@@ -73,12 +102,12 @@ template <class K, class V, class Block, int ITEMS> struct radix_room {
                       "hipc: a sort ends HIPC_BLOCKED or HIPC_STRIPED");
         static_assert(is_all<Range> || (RANGED && !is_float<K>),
                       "hipc: the bits must be HIPC_ALL or, for integer keys, a hipc_bit_range");
-        hipc_bit_range range = {0, 8 * sizeof(Bits)};
+        hipc_bit_range range = {0, 8 * sizeof(Code)};
         if constexpr (RANGED) range = bits;
         if constexpr (is_float<K>) {
             if (needs_comparison(keys, count)) return by_comparison<STRIPED>(keys, values, order, count);
         }
-        by_ordinals<STRIPED>(keys, values, order, count, range);
+        by_codes<STRIPED>(keys, values, order, count, range);
     }
 };
 
