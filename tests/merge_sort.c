@@ -326,11 +326,13 @@ static void merges_columns_and_strings(void **state) {
 
 static void merges_any_counts(void **state) {
     (void)state;
-    static const int64_t counts[] = {0, 1, 11, 2815, 2816, 2817, 9000};
+    static const int64_t counts[] = {0, 1, 11, 2815, 2816, 2817, 3839, 3840, 3841, 9000};
     for (size_t a = 0; a < COUNT_OF(counts); a++)
         for (size_t b = 0; b < COUNT_OF(counts); b++)
             merge_case(any_columns(1 + (int32_t)((a + b) % 2)), counts[a], counts[b], true);
     merge_case(one_column(HIPC_F32, 0), rounds(30000, 300000), rounds(20000, 200000), true);
+    // So many tiles that a kernel of its own finds their starts.
+    if (target->gpu && !target->emulated) merge_case(one_column(HIPC_I16, 0), 1100000, 1000000, true);
 }
 
 static void keeps_unsorted_inputs_inside(void **state) {
