@@ -1,5 +1,6 @@
 // The portable sort of segments longer than a tile. Each pass counts the digits of every chunk, scans the counts,
-// and scatters. No block waits for another.
+// and scatters. No block waits for another. A segment that is not worth cutting stays with one block for all
+// passes.
 #include "radix_sort_tile.cuh"
 
 namespace hipc::portable_sort {
@@ -29,37 +30,43 @@ struct Chunks {
     }
 };
 
+__device__ void copy_piece(const Piece &piece, u32 tile, const Transfer &array) {
+    for (i64 at = piece.begin; at < piece.end; at += tile)
+        array.run(u32(lesser<i64>(tile, piece.end - at)), [&](u32 j) {
+            return Route{piece.segment_begin, at + j, at + j};
+        });
+}
+
 __global__ void __launch_bounds__(THREADS) copy_chunks(Chunks chunks, Transfer array) {
-    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x) {
-        const Piece piece = chunks.piece(c);
-        for (i64 at = piece.begin; at < piece.end; at += chunks.tile)
-            array.run(u32(lesser<i64>(chunks.tile, piece.end - at)), [&](u32 j) {
-                return Route{piece.segment_begin, at + j, at + j};
-            });
+    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x)
+        copy_piece(chunks.piece(c), chunks.tile, array);
+}
+
+// Thread d gets the count of digit d.
+template <class K>
+__device__ u32 count_piece(const Piece &piece, const KeyOrder<K> &order, i32 bit, const K *keys) {
+    constexpr u32 BATCH = 8; // loads in flight for each thread
+    __shared__ u32 counts[DIGITS];
+    counts[threadIdx.x] = 0;
+    __syncthreads();
+    for (i64 at = piece.begin + threadIdx.x; at < piece.end; at += BATCH * THREADS) {
+        const K *const from = keys + piece.segment_begin + at;
+        const u32 left = u32(lesser<i64>(piece.end - at, BATCH * THREADS));
+        K held[BATCH];
+#pragma unroll
+        for (u32 b = 0; b < BATCH; b++) held[b] = b * THREADS < left ? from[b * THREADS] : K(0);
+#pragma unroll
+        for (u32 b = 0; b < BATCH; b++)
+            if (b * THREADS < left) atomicAdd(&counts[digit_of(order, held[b], bit)], 1u);
     }
+    __syncthreads();
+    return counts[threadIdx.x];
 }
 
 template <class K>
 __global__ void __launch_bounds__(THREADS) count_digits(Chunks chunks, KeyOrder<K> order, i32 bit, const K *keys) {
-    constexpr u32 BATCH = 8; // loads in flight for each thread
-    __shared__ u32 counts[DIGITS];
-    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x) {
-        const Piece piece = chunks.piece(c);
-        counts[threadIdx.x] = 0;
-        __syncthreads();
-        for (i64 at = piece.begin + threadIdx.x; at < piece.end; at += BATCH * THREADS) {
-            const K *const from = keys + piece.segment_begin + at;
-            const u32 left = u32(lesser<i64>(piece.end - at, BATCH * THREADS));
-            K held[BATCH];
-#pragma unroll
-            for (u32 b = 0; b < BATCH; b++) held[b] = b * THREADS < left ? from[b * THREADS] : K(0);
-#pragma unroll
-            for (u32 b = 0; b < BATCH; b++)
-                if (b * THREADS < left) atomicAdd(&counts[digit_of(order, held[b], bit)], 1u);
-        }
-        __syncthreads();
-        chunks.row(threadIdx.x)[c] = counts[threadIdx.x];
-    }
+    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x)
+        chunks.row(threadIdx.x)[c] = count_piece(chunks.piece(c), order, bit, keys);
 }
 
 // A warp scans one digit's counts over the chunks of all segments, a strip for each lane. A segment's own sums are
@@ -91,81 +98,129 @@ __device__ i64 first_place(const Chunks &chunks, const Piece &piece, i64 c, i64 
     return lesser_digits + row[c] - in_earlier_segments;
 }
 
+// Thread d gives the place in the segment of the piece's first key with digit d. It ends with a barrier.
+template <class K>
+__device__ void scatter_piece(const Piece &piece, i64 next_place, const KeyOrder<K> &order, i32 bit,
+                              const K *keys_in, K *keys_out, const Transfer &values) {
+    __shared__ Tile<K> tile;
+    __shared__ u8 digits[Tile<K>::ITEMS];
+    __shared__ i64 shifts[DIGITS]; // from a place in the tile to one in the segment
+    for (i64 at = piece.begin; at < piece.end; at += Tile<K>::ITEMS) {
+        const u32 length = u32(lesser<i64>(Tile<K>::ITEMS, piece.end - at));
+        values.prefetch_tile(piece.segment_begin + at, length);
+        tile.load(keys_in + piece.segment_begin + at, length);
+        const Prefix<u32> own_digit = tile.split(order, bit, length);
+        shifts[threadIdx.x] = next_place - own_digit.before;
+        next_place += own_digit.total;
+        __syncthreads();
+
+        // Where segments overlap, keys can change after they were counted, and would then overshoot.
+        const auto place = [&](u32 j, u32 digit) { return lesser(shifts[digit] + j, piece.segment_length - 1); };
+        for (u32 j = threadIdx.x; j < length; j += THREADS) {
+            const K key = tile.keys[tile.sources[j]];
+            const u32 digit = digit_of(order, key, bit);
+            digits[j] = u8(digit);
+            keys_out[piece.segment_begin + place(j, digit)] = key;
+        }
+        __syncthreads();
+        values.run_tile(tile, piece.segment_begin, at, length, [&](u32 j) { return place(j, digits[j]); });
+        __syncthreads();
+    }
+}
+
 template <class K>
 __global__ void __launch_bounds__(THREADS)
     scatter(Chunks chunks, KeyOrder<K> order, i32 bit, const K *keys_in, K *keys_out, Transfer values) {
-    __shared__ Tile<K> tile;
-    __shared__ u8 digits[Tile<K>::ITEMS];
-    __shared__ i64 shifts[DIGITS], warp_totals[THREADS / 32]; // from a place in the tile to one in the segment
-    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x) {
-        const Piece piece = chunks.piece(c);
-        if (piece.segment_length == 0) continue;
-        i64 next_place = first_place(chunks, piece, c, warp_totals);
-        for (i64 at = piece.begin; at < piece.end; at += Tile<K>::ITEMS) {
-            const u32 length = u32(lesser<i64>(Tile<K>::ITEMS, piece.end - at));
-            values.prefetch_tile(piece.segment_begin + at, length);
-            tile.load(keys_in + piece.segment_begin + at, length);
-            const Prefix<u32> own_digit = tile.split(order, bit, length);
-            shifts[threadIdx.x] = next_place - own_digit.before;
-            next_place += own_digit.total;
-            __syncthreads();
-
-            // Where segments overlap, keys can change after they were counted, and would then overshoot.
-            const auto place = [&](u32 j, u32 digit) {
-                return lesser(shifts[digit] + j, piece.segment_length - 1);
-            };
-            for (u32 j = threadIdx.x; j < length; j += THREADS) {
-                const K key = tile.keys[tile.sources[j]];
-                const u32 digit = digit_of(order, key, bit);
-                digits[j] = u8(digit);
-                keys_out[piece.segment_begin + place(j, digit)] = key;
-            }
-            __syncthreads();
-            values.run_tile(tile, piece.segment_begin, at, length, [&](u32 j) { return place(j, digits[j]); });
-            __syncthreads();
-        }
-    }
+    __shared__ i64 warp_totals[THREADS / 32];
+    for (i64 c = blockIdx.x; c < chunks.list.size(); c += gridDim.x)
+        if (const Piece piece = chunks.piece(c); piece.segment_length)
+            scatter_piece(piece, first_place(chunks, piece, c, warp_totals), order, bit, keys_in, keys_out, values);
 }
 
 // An array goes back and forth between `out` and `spare`, so that the last pass writes `out`.
 struct PingPong {
-    const void *from;
-    void *to, *other;
+    Transfer aside; // if the first pass would write its own input, that is copied across first
+    Transfer first, to_out, to_spare;
 
-    // If the first pass would write its own input, that is copied across first.
-    PingPong(Queue &queue, const Chunks &chunks, i64 blocks, const Array &array, i32 passes)
-        : from(array.in), to(passes % 2 ? array.out : array.spare), other(passes % 2 ? array.spare : array.out) {
-        if (!from || from != to) return;
-        queue.kernel(copy_chunks, blocks, THREADS, chunks, Transfer(from, other, array.bytes));
-        from = other;
+    PingPong(const Array &array, i32 passes)
+        : aside(), to_out(array.spare, array.out, array.bytes), to_spare(array.out, array.spare, array.bytes) {
+        const Transfer &usual = passes % 2 ? to_out : to_spare;
+        first = Transfer(array.in, usual.out, array.bytes);
+        if (!array.in || array.in != usual.out) return;
+        aside = passes % 2 ? to_spare : to_out;
+        first = usual;
     }
 
-    void turn() {
-        void *const written = to;
-        to = other;
-        from = other = written;
+    __host__ __device__ Transfer in_pass(i32 pass, i32 passes) const {
+        return pass == 0 ? first : (passes - pass) % 2 ? to_out : to_spare;
     }
 };
+
+template <class K> struct Passes {
+    KeyOrder<K> order;
+    i32 first_bit, count;
+    PingPong keys, values;
+
+    __host__ __device__ i32 bit(i32 pass) const { return first_bit + pass * i32(DIGIT_BITS); }
+    __host__ __device__ const K *keys_in(i32 pass) const {
+        return reinterpret_cast<const K *>(keys.in_pass(pass, count).in);
+    }
+    __host__ __device__ K *keys_out(i32 pass) const { return reinterpret_cast<K *>(keys.in_pass(pass, count).out); }
+};
+
+template <class K>
+__global__ void __launch_bounds__(THREADS)
+    sort_lone_segments(Passes<K> passes, segments_t segments, Count count, List<i64> uncut) {
+    __shared__ u32 warp_totals[THREADS / 32];
+    for (i64 entry = blockIdx.x; entry < uncut.size(); entry += gridDim.x) {
+        const span_t segment = segment_span(&segments, uncut.entries[entry], count.get());
+        const i64 length = segment.end - segment.begin;
+        if (length <= Tile<K>::ITEMS) continue;
+        const Piece piece{segment.begin, length, 0, length, 0, 0};
+        for (i32 array = 0; array < 2; array++)
+            if (const Transfer aside = array ? passes.values.aside : passes.keys.aside; aside.in)
+                copy_piece(piece, Tile<K>::ITEMS, aside);
+        for (i32 pass = 0; pass < passes.count; pass++) {
+            const u32 own_digit = count_piece(piece, passes.order, passes.bit(pass), passes.keys_in(pass));
+            scatter_piece(piece, block_exclusive(own_digit, warp_totals).before, passes.order, passes.bit(pass),
+                          passes.keys_in(pass), passes.keys_out(pass), passes.values.in_pass(pass, passes.count));
+        }
+    }
+}
+
+template <class K> void sort_chunks(Queue &queue, const Passes<K> &passes, const Tables &tables) {
+    const Chunks chunks{tables.chunks, tables.digit_counts, queue.count(), Tile<K>::ITEMS};
+    const i64 blocks = queue.striding_blocks(chunks.list.capacity, 1, 32);
+    if (passes.keys.aside.in) queue.kernel(copy_chunks, blocks, THREADS, chunks, passes.keys.aside);
+    if (passes.values.aside.in) queue.kernel(copy_chunks, blocks, THREADS, chunks, passes.values.aside);
+    for (i32 pass = 0; pass < passes.count; pass++) {
+        queue.kernel(count_digits<K>, blocks, THREADS, chunks, passes.order, passes.bit(pass),
+                     passes.keys_in(pass));
+        queue.kernel(scan_counts, DIGITS / 2, SCAN_THREADS, chunks);
+        queue.kernel(scatter<K>, blocks, THREADS, chunks, passes.order, passes.bit(pass), passes.keys_in(pass),
+                     passes.keys_out(pass), passes.values.in_pass(pass, passes.count));
+    }
+}
 
 } // namespace
 
 void sort_long_segments(Queue &queue, const Sort &sort) {
-    const Chunks chunks{sort.tables.chunks, sort.tables.digit_counts, queue.count(), tile_items(sort.keys.bytes)};
-    if (sort.longest(chunks.count.bound) <= chunks.tile) return;
-    const i64 blocks = queue.striding_blocks(chunks.list.capacity, 1, 32);
-    const i32 passes = pass_count(sort.params);
-    PingPong keys(queue, chunks, blocks, sort.keys, passes), values(queue, chunks, blocks, sort.values, passes);
     with_width(sort.keys.bytes, [&](auto key) {
         using K = decltype(key);
-        const KeyOrder<K> order(sort_order(&sort.params));
-        for (i32 pass = 0; pass < passes; pass++, keys.turn(), values.turn()) {
-            const i32 bit = first_bit(sort.params) + pass * i32(DIGIT_BITS);
-            const auto *const from = static_cast<const K *>(keys.from);
-            queue.kernel(count_digits<K>, blocks, THREADS, chunks, order, bit, from);
-            queue.kernel(scan_counts, DIGITS / 2, SCAN_THREADS, chunks);
-            queue.kernel(scatter<K>, blocks, THREADS, chunks, order, bit, from, static_cast<K *>(keys.to),
-                         Transfer(values.from, values.to, sort.values.bytes));
-        }
+        constexpr u32 TILE = Tile<K>::ITEMS;
+        const Count count = queue.count();
+        const i32 digits = pass_count(sort.params);
+        const Passes<K> passes{KeyOrder<K>(sort_order(&sort.params)),
+                               first_bit(sort.params),
+                               digits,
+                               {sort.keys, digits},
+                               {sort.values, digits}};
+        if (sort.may_have_lengths(count, TILE, lone_items(count.bound, TILE)))
+            queue.kernel(sort_lone_segments<K>,
+                         queue.striding_blocks(lesser(sort.segments.count, count.bound / TILE), 1, 32), THREADS,
+                         passes, sort.segments, count, sort.tables.uncut);
+        if (sort.may_have_lengths(count, lone_items(count.on_device ? 0 : count.bound, TILE)))
+            sort_chunks(queue, passes, sort.tables);
     });
 }
 

@@ -40,13 +40,13 @@ __device__ void list_chunks(const List<Chunk> &chunks, span_t segment, i64 items
 }
 
 // Leaves a segment that is not short to a later kernel. Returns the length that is to be sorted here.
-__device__ u32 keep_or_list(const Tables &tables, span_t segment, u32 tile, i64 items) {
+__device__ u32 keep_or_list(const Tables &tables, i64 number, span_t segment, u32 tile, i64 items) {
     const i64 length = segment.end - segment.begin;
     if (length <= SHORT_LENGTH) return u32(length);
-    if (length > tile)
+    if (length > lone_items(items, tile))
         list_chunks(tables.chunks, segment, chunk_items(items, tile));
-    else if (const i64 entry = tables.tiles.reserve(1); entry < tables.tiles.capacity)
-        tables.tiles.entries[entry] = segment;
+    else if (const i64 entry = tables.uncut.reserve(1); entry < tables.uncut.capacity)
+        tables.uncut.entries[entry] = number;
     return 0;
 }
 
@@ -69,13 +69,29 @@ template <class K> struct Group {
         return segment;
     }
 
+    // Thread s marks the slots of segment s, if that is in the batch.
+    __device__ void mark_owners(u32 base, u32 end) {
+        const u32 first = first_slots[threadIdx.x], last = lesser(first_slots[threadIdx.x + 1], end);
+        if (first < base) return;
+        for (u32 slot = first; slot < last; slot++) owners[slot - base] = u8(threadIdx.x);
+    }
+
     __device__ void load(const Job<K> &job, u32 base, u32 items) {
-        for (u32 j = threadIdx.x; j < items; j += THREADS) {
-            const u32 owner = segment_at(base + j);
-            const K key = job.keys_in[begins[owner] + (base + j - first_slots[owner])];
-            owners[j] = u8(owner);
-            keys[j] = key;
-            ranks[j] = job.order.rank(key);
+        constexpr u32 ROWS = 4; // loads in flight for each thread
+        const Transfer &values = job.values.aside.in ? job.values.aside : job.values.onward;
+        for (u32 first = threadIdx.x; first < items; first += ROWS * THREADS) {
+            K held[ROWS];
+#pragma unroll
+            for (u32 r = 0; r < ROWS; r++) {
+                const u32 j = lesser(first + r * THREADS, items - 1);
+                const i64 item = begins[owners[j]] + (base + j - first_slots[owners[j]]);
+                held[r] = job.keys_in[item];
+                if (values.in) prefetch(values.in + item * values.shape.bytes());
+            }
+#pragma unroll
+            for (u32 r = 0; r < ROWS; r++)
+                if (const u32 j = first + r * THREADS; j < items)
+                    keys[j] = held[r], ranks[j] = job.order.rank(held[r]);
         }
     }
 
@@ -106,6 +122,8 @@ template <class K> struct Group {
     __device__ void sort(const Job<K> &job) {
         for (u32 base = 0, end = 0; base < first_slots[THREADS]; base = end) {
             end = first_slots[segment_at(base + BATCH_ITEMS)];
+            mark_owners(base, end);
+            __syncthreads();
             load(job, base, end - base);
             __syncthreads();
             find_places(base, end - base);
@@ -126,7 +144,7 @@ __global__ void __launch_bounds__(THREADS)
         const bool has_one = threadIdx.x < per_group && s < segments.count;
         const span_t segment = has_one ? segment_span(&segments, s, items) : span_t{0, 0};
         const Prefix<u32> slots =
-            block_exclusive(keep_or_list(tables, segment, Tile<K>::ITEMS, items), group.warp_totals);
+            block_exclusive(keep_or_list(tables, s, segment, Tile<K>::ITEMS, items), group.warp_totals);
         group.begins[threadIdx.x] = segment.begin;
         group.first_slots[threadIdx.x] = slots.before;
         if (threadIdx.x == 0) group.first_slots[THREADS] = slots.total;
@@ -136,11 +154,14 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 template <class K>
-__global__ void __launch_bounds__(THREADS) sort_tiles(Job<K> job, List<span_t> tiles, i32 bit, i32 passes) {
+__global__ void __launch_bounds__(THREADS)
+    sort_tiles(Job<K> job, segments_t segments, Count count, List<i64> uncut, i32 bit, i32 passes) {
     __shared__ Tile<K> tile;
-    for (i64 t = blockIdx.x; t < tiles.size(); t += gridDim.x) {
-        const i64 begin = tiles.entries[t].begin;
-        const u32 length = u32(tiles.entries[t].end - begin);
+    for (i64 t = blockIdx.x; t < uncut.size(); t += gridDim.x) {
+        const span_t segment = segment_span(&segments, uncut.entries[t], count.get());
+        if (segment.end - segment.begin > Tile<K>::ITEMS) continue;
+        const i64 begin = segment.begin;
+        const u32 length = u32(segment.end - begin);
         job.values.onward.prefetch_tile(begin, length);
         tile.load(job.keys_in + begin, length);
         for (i32 pass = 0; pass < passes; pass++) tile.split(job.order, bit + pass * i32(DIGIT_BITS), length);
@@ -158,16 +179,17 @@ void sort_short_segments(Queue &queue, const Sort &sort) {
     const i64 count = queue.count().bound, segments = sort.segments.count;
     // A group is about one batch if the segments are all alike.
     const i64 per_group = lesser<i64>(THREADS, divide_up<i64>(BATCH_ITEMS, divide_up(count, segments)));
-    queue.clear(sort.tables.tiles.wanted, 2 * sizeof *sort.tables.tiles.wanted);
+    queue.clear(sort.tables.uncut.wanted, 2 * sizeof *sort.tables.uncut.wanted);
     with_width(sort.keys.bytes, [&](auto key) {
         using K = decltype(key);
         const Job<K> job{KeyOrder<K>(sort_order(&sort.params)), static_cast<const K *>(sort.keys.in),
                          static_cast<K *>(sort.keys.out), OneStep(sort.values)};
         queue.kernel(sort_short<K>, queue.striding_blocks(segments, per_group, 64), THREADS, job, sort.segments,
                      u32(per_group), queue.count(), sort.tables);
-        if (sort.longest(count) > SHORT_LENGTH)
-            queue.kernel(sort_tiles<K>, queue.striding_blocks(lesser(segments, sort.tables.tiles.capacity), 1, 64),
-                         THREADS, job, sort.tables.tiles, first_bit(sort.params), pass_count(sort.params));
+        if (sort.may_have_lengths(queue.count(), SHORT_LENGTH, Tile<K>::ITEMS))
+            queue.kernel(sort_tiles<K>, queue.striding_blocks(lesser(segments, sort.tables.uncut.capacity), 1, 64),
+                         THREADS, job, sort.segments, queue.count(), sort.tables.uncut, first_bit(sort.params),
+                         pass_count(sort.params));
     });
 }
 
