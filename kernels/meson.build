@@ -46,6 +46,7 @@ portable_sources = files(
   'gpu/module.cu',
   'gpu/partition.cu',
   'gpu/radix_sort.cu',
+  'gpu/radix_sort_gathering.cu',
   'gpu/radix_sort_long.cu',
   'gpu/radix_sort_permute.cu',
   'gpu/radix_sort_short.cu',

@@ -20,6 +20,8 @@ suites = [
   'properties',
   'radix_sort',
   'radix_sort_large',
+  'radix_sort_passes',
+  'radix_sort_scratch',
   'radix_sort_segmented',
   'radix_sort_small',
   'reduce',

@@ -1,6 +1,6 @@
 // Radix sort: gives each call to the vendor's sort if that can serve it as it is, and else to the portable one.
 // Either needs one spare copy of the keys and of the values, or none if it may overwrite the input.
-#include "radix_sort_permute.cuh"
+#include "radix_sort.cuh"
 #include "radix_sort_portable.cuh"
 #include "radix_sort_vendor.cuh"
 
@@ -12,9 +12,6 @@ using portable_sort::Array;
 
 constexpr u32 THREADS = 256, ITEMS_PER_THREAD = 4, TILE = THREADS * ITEMS_PER_THREAD;
 
-// Wider values are gathered once by sorted positions, rather than moved in every pass.
-constexpr i32 WIDEST_CARRIED = 16;
-
 bool has(const Params &params, u32 flag) { return params.flags & flag; }
 
 // ---- Scratch ----
@@ -22,24 +19,20 @@ bool has(const Params &params, u32 flag) { return params.flags & flag; }
 // Room for the vendor's counters. Its own figure may fall as the count rises, and takes a call to the runtime. A
 // run that finds this too little takes the portable sort.
 size_t vendor_table_bytes(const Params &params, i64 count) {
-    const size_t item_bytes =
-        size_t(dtype_bytes(params.key_type)) + size_t(lesser(params.value_bytes, WIDEST_CARRIED));
+    const size_t item_bytes = size_t(dtype_bytes(params.key_type)) + size_t(params.value_bytes);
     return (32 << 10) + 4 * size_t(lesser<i64>(count, 1 << 20)) + size_t(count) / 16 * (item_bytes + 2);
 }
 
 struct Buffers {
     Array keys, values;
-    portable_sort::Tables tables;
-    // The vendor's storage ends with the scratch, and starts at the tables or, to hold its own copies, the spares.
-    size_t spares_at, tables_at, end;
+    size_t spares_at, tables_at;
 };
 
-Buffers lay_out(const Params &params, const radix_sort_job_t &job, i64 count, void *base) {
+Buffers lay_out(const Params &params, const radix_sort_job_t &job, i64 count, scratch_t &scratch) {
     Buffers buffers{};
     Array &keys = buffers.keys = {job.keys_in, job.keys_out, nullptr, dtype_bytes(params.key_type)};
     Array &values = buffers.values = {job.values_in, job.values_out, nullptr, params.value_bytes};
     const bool overwrite = has(params, HIPC_SORT_OVERWRITE_INPUT), indices = has(params, HIPC_SORT_INDICES);
-    scratch_t scratch = scratch_at(base);
     if (indices && !overwrite && !keys.out) keys.out = scratch_take(&scratch, count, keys.bytes);
 
     buffers.spares_at = scratch.used;
@@ -49,11 +42,12 @@ Buffers lay_out(const Params &params, const radix_sort_job_t &job, i64 count, vo
             overwrite && !indices ? const_cast<void *>(values.in) : scratch_take(&scratch, count, values.bytes);
 
     buffers.tables_at = scratch.used;
-    scratch_t vendor_scratch = scratch;
-    scratch_take(&vendor_scratch, vendor_table_bytes(params, count), 1);
-    buffers.tables = portable_sort::take_tables(scratch, count, greater<i64>(1, params.max_segments), keys.bytes);
-    buffers.end = greater(scratch.used, vendor_scratch.used);
     return buffers;
+}
+
+portable_sort::Tables take_portable_tables(const Params &params, i64 count, scratch_t &scratch) {
+    return portable_sort::take_tables(scratch, count, greater<i64>(1, params.max_segments),
+                                      dtype_bytes(params.key_type));
 }
 
 // ---- On the vendor's sort ----
@@ -98,23 +92,24 @@ bool vendor_serves_plan(const Params &params) {
     return params.begin_bit < params.end_bit && vendor_sort_takes(params) && (!folds || vendor_sort_knows_order());
 }
 
-bool vendor_serves_call(const Params &params, const launch_t &launch, const radix_sort_job_t &job) {
-    return job.form == FORM_WHOLE && !launch.device_count && vendor_serves_plan(params) &&
+bool vendor_serves_call(const Params &params, Count count, const radix_sort_job_t &job) {
+    return job.form == FORM_WHOLE && !count.on_device && vendor_serves_plan(params) &&
            item_shape(params.value_bytes, job.values_in, job.values_out).words <= 1;
 }
 
 class VendorRun {
 public:
-    VendorRun(Queue &queue, const Params &params, const Buffers &buffers, void *scratch)
+    VendorRun(Queue &queue, const Params &params, const Buffers &buffers, void *scratch, size_t table_bytes)
         : queue_(queue), params_(params), keys_(buffers.keys), values_(buffers.values) {
         const bool apart = keys_.in != keys_.out && (!values_.bytes || (values_.in && values_.in != values_.out));
         const bool direct = apart && !needs_recoding(params) && !has(params, HIPC_SORT_OVERWRITE_INPUT);
         sort_ = {&params, queue.count().bound, {}, {}, !direct, queue.stream()};
         choose_buffers(keys_, sort_.keys);
         choose_buffers(values_, sort_.values);
+        // The storage starts at the spares if the vendor is to hold its own copies there.
         const size_t storage_at = direct ? buffers.spares_at : buffers.tables_at;
         storage_ = static_cast<char *>(scratch) + storage_at;
-        storage_bytes_ = buffers.end - storage_at;
+        storage_bytes_ = buffers.tables_at + table_bytes - storage_at;
     }
 
     bool fits() {
@@ -169,101 +164,107 @@ private:
     size_t storage_bytes_;
 };
 
-// ---- Wide values ----
+// ---- The portable sort ----
 
-bool gathers(const Params &params) { return params.value_bytes > WIDEST_CARRIED; }
-
-// The plan that sorts the same keys with their positions.
-spec_t positions_spec(const spec_t &spec) {
-    spec_t inner = spec;
-    Params &params = inner.params.radix_sort;
-    params.value_bytes = params.max_items > INT32_MAX ? 8 : 4;
-    params.flags |= HIPC_SORT_INDICES;
-    params.max_segments = 0;
-    return inner;
+hipc_status_t prepare_portable(const spec_t *spec, message_t *error) {
+    if (const hipc_status_t status = portable_sort::load_short_kernels(spec, error)) return status;
+    return portable_sort::load_long_kernels(spec, error);
 }
 
-const primitive_t &best_sort(const spec_t &spec) { return *primitive_for(spec.device, KIND_radix_sort); }
-
-struct GatherBuffers {
-    void *positions, *rest; // the rest serves the sort of positions, and then values that are sorted in place
-    size_t end;
-};
-
-GatherBuffers lay_out_gather(const spec_t &spec, i64 count, void *base) {
-    const spec_t inner = positions_spec(spec);
-    const Params &params = spec.params.radix_sort;
-    scratch_t scratch = scratch_at(base);
-    void *const positions = scratch_take(&scratch, count, inner.params.radix_sort.value_bytes);
-    scratch_t for_values = scratch;
-    if (!has(params, HIPC_SORT_OVERWRITE_INPUT)) scratch_take(&for_values, count, params.value_bytes);
-    void *const rest = scratch_take(&scratch, best_sort(spec).scratch_bytes(&inner, count), 1);
-    return {positions, rest, greater(scratch.used, for_values.used)};
+size_t portable_scratch_bytes(const spec_t *spec, i64 count) {
+    scratch_t scratch = scratch_at(nullptr);
+    lay_out(spec->params.radix_sort, {}, count, scratch);
+    take_portable_tables(spec->params.radix_sort, count, scratch);
+    return scratch.used;
 }
 
-void sort_and_gather(Queue &queue, const spec_t &spec, const radix_sort_job_t &job, void *scratch) {
-    const spec_t inner = positions_spec(spec);
-    const GatherBuffers buffers = lay_out_gather(spec, queue.count().bound, scratch);
-    const radix_sort_job_t positions_job{FORM_WHOLE, job.keys_in, nullptr, job.keys_out, buffers.positions, {}};
-    queue.run(best_sort(spec), inner, queue.count(), buffers.rest, &positions_job);
-    permute(queue, {buffers.positions, inner.params.radix_sort.value_bytes == 8}, job.values_in, job.values_out,
-            spec.params.radix_sort.value_bytes, buffers.rest);
+const char *describe_portable(const spec_t *spec, i64) {
+    return spec->params.radix_sort.max_segments
+               ? "portable radix sort, by counting, in one block or in chunks by each length"
+               : "portable radix sort";
 }
 
-// ---- The primitive ----
-
-hipc_status_t prepare(const spec_t *spec, message_t *error) {
-    static std::atomic<u64> vendor_devices;
-    if (const auto status = load_kernels_once(vendor_sort_anchor(), vendor_devices, spec, error)) return status;
-    for (const auto load :
-         {load_kernels, load_permute_kernels, portable_sort::load_short_kernels, portable_sort::load_long_kernels})
-        if (const hipc_status_t status = load(spec, error)) return status;
-    if (!gathers(spec->params.radix_sort)) return HIPC_OK;
-    const spec_t inner = positions_spec(*spec);
-    return best_sort(*spec).prepare(&inner, error);
-}
-
-size_t scratch_bytes(const spec_t *spec, i64 count) {
-    const Params &params = spec->params.radix_sort;
-    const size_t carrying = lay_out(params, {}, count, nullptr).end;
-    if (!gathers(params)) return carrying;
-    return greater(params.max_segments ? carrying : 0, lay_out_gather(*spec, count, nullptr).end);
-}
-
-const char *describe(const spec_t *spec, i64) {
-    const Params &params = spec->params.radix_sort;
-    if (params.max_segments) return "portable radix sort, by counting, in one block or in chunks by each length";
-    if (gathers(params)) return "radix sort of positions, then a gather of the values";
-    return vendor_serves_plan(params) ? vendor_sort_name() : "portable radix sort";
-}
-
-hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {
+hipc_status_t run_portable(const spec_t *spec, const launch_t *launch, const void *untyped_job) {
     const auto &job = *static_cast<const radix_sort_job_t *>(untyped_job);
     const Params &params = spec->params.radix_sort;
-    const bool whole = job.form == FORM_WHOLE;
-    if (launch->count == 0 || (!whole && job.segments.count == 0)) return HIPC_OK;
-    Queue queue(*spec, *launch);
-    if (whole && gathers(params)) {
-        sort_and_gather(queue, *spec, job, launch->scratch);
-        return queue.status();
-    }
-
-    const Buffers buffers = lay_out(params, job, launch->count, launch->scratch);
-    if (vendor_serves_call(params, *launch, job))
-        if (VendorRun vendor(queue, params, buffers, launch->scratch); vendor.fits()) {
-            vendor.run();
-            return queue.status();
-        }
     const segments_t one_row{1, launch->count, launch->count, nullptr, nullptr, false};
-    const portable_sort::Sort sort{params, whole ? one_row : job.segments, buffers.keys, buffers.values,
-                                   buffers.tables};
+    const segments_t &segments = job.form == FORM_WHOLE ? one_row : job.segments;
+    if (launch->count == 0 || segments.count == 0) return HIPC_OK;
+    Queue queue(*spec, *launch);
+    scratch_t scratch = scratch_at(launch->scratch);
+    const Buffers buffers = lay_out(params, job, launch->count, scratch);
+    const portable_sort::Sort sort{params, segments, buffers.keys, buffers.values,
+                                   take_portable_tables(params, launch->count, scratch)};
     sort_short_segments(queue, sort);
     sort_long_segments(queue, sort);
     return queue.status();
 }
 
+// ---- The primitive ----
+
+bool gathers(const Params &params) { return params.value_bytes > WIDEST_CARRIED; }
+
+hipc_status_t prepare(const spec_t *spec, message_t *error) {
+    for (const auto load : {load_vendor_sort, prepare_portable})
+        if (const hipc_status_t status = load(spec, error)) return status;
+    return gathers(spec->params.radix_sort) ? gathering_sort.prepare(spec, error) : HIPC_OK;
+}
+
+size_t scratch_bytes(const spec_t *spec, i64 count) {
+    const Params &params = spec->params.radix_sort;
+    if (!gathers(params))
+        return greater(portable_scratch_bytes(spec, count),
+                       vendor_sort_bytes(*spec, count, vendor_table_bytes(params, count)));
+    return greater(params.max_segments ? portable_scratch_bytes(spec, count) : 0,
+                   gathering_sort.scratch_bytes(spec, count));
+}
+
+const char *describe(const spec_t *spec, i64 count) {
+    const Params &params = spec->params.radix_sort;
+    if (!params.max_segments && gathers(params)) return gathering_sort.describe(spec, count);
+    return !params.max_segments && vendor_serves_plan(params) ? vendor_sort_name() : describe_portable(spec, count);
+}
+
+hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {
+    const auto &job = *static_cast<const radix_sort_job_t *>(untyped_job);
+    const Params &params = spec->params.radix_sort;
+    if (launch->count == 0) return HIPC_OK;
+    if (job.form == FORM_WHOLE && gathers(params)) return gathering_sort.run(spec, launch, &job);
+    Queue queue(*spec, *launch);
+    if (try_vendor_sort(queue, *spec, job, launch->scratch, vendor_table_bytes(params, launch->count)))
+        return queue.status();
+    return run_portable(spec, launch, &job);
+}
+
 } // namespace
 
+hipc_status_t load_vendor_sort(const spec_t *spec, message_t *error) {
+    static std::atomic<u64> vendor_devices;
+    if (const auto status = load_kernels_once(vendor_sort_anchor(), vendor_devices, spec, error)) return status;
+    return load_kernels(spec, error);
+}
+
+size_t vendor_sort_bytes(const spec_t &spec, i64 count, size_t table_bytes) {
+    scratch_t scratch = scratch_at(nullptr);
+    lay_out(spec.params.radix_sort, {}, count, scratch);
+    scratch_take(&scratch, table_bytes, 1);
+    return scratch.used;
+}
+
+bool try_vendor_sort(Queue &queue, const spec_t &spec, const radix_sort_job_t &job, void *scratch,
+                     size_t table_bytes) {
+    const Params &params = spec.params.radix_sort;
+    if (!vendor_serves_call(params, queue.count(), job)) return false;
+    scratch_t carved = scratch_at(scratch);
+    const Buffers buffers = lay_out(params, job, queue.count().bound, carved);
+    VendorRun vendor(queue, params, buffers, scratch, table_bytes);
+    if (!vendor.fits()) return false;
+    vendor.run();
+    return true;
+}
+
+DEFINE_NAMED_PRIMITIVE(portable_radix_sort, prepare_portable, portable_scratch_bytes, nullptr, describe_portable,
+                       run_portable);
 DEFINE_PRIMITIVE(radix_sort, prepare, scratch_bytes, nullptr, describe, run);
 
 } // namespace hipc

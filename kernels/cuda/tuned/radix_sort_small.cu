@@ -207,6 +207,9 @@ i64 greatest_count(const spec_t &spec) {
     i64 count = tile;
     for (const auto &row : OVERSAMPLING)
         if (row.samples << LEVELS <= tile) count = i64(float(tile << LEVELS) / row.room);
+    // It needs a spare copy even where it may overwrite the input, and such a plan is to stay small.
+    if (const auto &params = spec.params.radix_sort; params.flags & HIPC_SORT_OVERWRITE_INPUT)
+        count = lesser<i64>(count, (26 << 20) / (dtype_bytes(params.key_type) + params.value_bytes));
     return lesser(lesser(count, most_items(compared_bits(spec))), MOST_BLOCK_ITEMS * spec.device->info.processors);
 }
 
