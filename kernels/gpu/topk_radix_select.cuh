@@ -4,6 +4,8 @@
 
 #include "topk.cuh"
 
+#include <hipc/device/reduce.h>
+
 namespace hipc::topk {
 
 constexpr u32 SELECT_THREADS = 256, SELECT_LOADS = 8, SELECT_BLOCKS_PER_PROCESSOR = 8;
@@ -80,6 +82,7 @@ template <class K> __device__ Cut cut_after(const Selection &selection, u32 pass
         const u64 *const counts = selection.digit_counts + (passes - 1) * DIGITS + threadIdx.x * OWN;
         i64 sum = 0;
         for (u32 j = 0; j < OWN; j++) sum += i64(counts[j]);
+        // With hipc_block_scan_exclusive, count_digits takes up to 13 more registers.
         const Prefix<i64> prefix = block_exclusive(sum, warp_totals);
         i64 ties = lesser(last.ties, prefix.total) - prefix.before;
         for (u32 j = 0; j < OWN && ties > 0; ties -= i64(counts[j++]))
@@ -112,7 +115,7 @@ __global__ void __launch_bounds__(SELECT_THREADS)
 template <class K>
 __global__ void __launch_bounds__(SELECT_THREADS)
     tally_shares(const Run<K> run, const Candidates<K> list, const Selection selection, u32 passes) {
-    __shared__ Tally warp_totals[MOST_SELECT_WARPS];
+    __shared__ hipc_block_reduce_scratch<Tally, SELECT_THREADS> scratch;
     const K cut = K(cut_after<K>(selection, passes).rank);
     u32 better = 0, tied = 0;
     for_each_candidate(run, list, [&](bool exists, i64, K key) {
@@ -120,7 +123,7 @@ __global__ void __launch_bounds__(SELECT_THREADS)
         tied += exists && run.order.rank(key) == cut;
     });
     const Tally own{better, tied}, of_warp = warp_reduce(own, Plus());
-    const Tally of_block = block_exclusive(own, warp_totals).total;
+    const Tally of_block = hipc_block_reduce(scratch, own);
     if (lane_id() == 0) selection.warp_tallies[blockIdx.x * MOST_SELECT_WARPS + warp_id()] = of_warp;
     if (threadIdx.x == 0) selection.block_tallies[blockIdx.x] = of_block;
 }
@@ -129,7 +132,7 @@ __global__ void __launch_bounds__(SELECT_THREADS)
 template <class K>
 __global__ void __launch_bounds__(SELECT_THREADS)
     write_kept(const Run<K> to, const Candidates<K> list, const Selection selection, u32 passes) {
-    __shared__ Tally warp_totals[MOST_SELECT_WARPS];
+    __shared__ hipc_block_reduce_scratch<Tally, SELECT_THREADS> scratch;
     const Cut cut = selection.cuts[passes];
     for (i64 i = cut.total + grid_thread(); i < selection.k; i += grid_threads())
         to.write(i, Grades<K>(to.order).worst_key(), -1);
@@ -137,7 +140,7 @@ __global__ void __launch_bounds__(SELECT_THREADS)
     Tally before{};
     for (u32 block = threadIdx.x; block < blockIdx.x; block += SELECT_THREADS)
         before = before + selection.block_tallies[block];
-    before = block_exclusive(before, warp_totals).total;
+    before = hipc_block_reduce_all(scratch, before);
     const Tally *const of_warps = selection.warp_tallies + blockIdx.x * MOST_SELECT_WARPS;
     for (u32 warp = 0; warp < warp_id(); warp++) before = before + of_warps[warp];
     if (!of_warps[warp_id()].better && (!of_warps[warp_id()].tied || before.tied >= cut.ties)) return;
