@@ -10,8 +10,11 @@
 #include <cub/block/block_store.cuh>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <optional>
 #include <random>
 #include <vector>
 
@@ -44,23 +47,25 @@ template <class T, int THREADS, int N, hipc_strategy_t STRATEGY> struct Reduce :
     }
 };
 
-template <class T, int THREADS, int N, bool EXCLUSIVE, hipc_strategy_t STRATEGY>
+// With TOTAL, both kernels use the tile's total. Without, CUB's does not ask for it, and hipc's ignores it.
+template <class T, int THREADS, int N, bool EXCLUSIVE, hipc_strategy_t STRATEGY, bool TOTAL = false>
 struct Scan : Job<T, THREADS, N, FOLD_ROUNDS> {
     static __device__ void hipc(T (&items)[N]) {
         __shared__ hipc_block_scan_scratch<T, THREADS, STRATEGY> scratch;
-        if constexpr (EXCLUSIVE)
-            hipc_block_scan_exclusive(scratch, items, 0);
-        else
-            hipc_block_scan(scratch, items);
+        const T total = EXCLUSIVE ? hipc_block_scan_exclusive(scratch, items, 0) : hipc_block_scan(scratch, items);
+        if (TOTAL) items[0] += total;
     }
     static __device__ void cub(T (&items)[N]) {
         using Block = cub::BlockScan<T, THREADS,
                                      STRATEGY == HIPC_RAKING ? cub::BLOCK_SCAN_RAKING : cub::BLOCK_SCAN_WARP_SCANS>;
         __shared__ typename Block::TempStorage storage;
-        if constexpr (EXCLUSIVE)
-            Block(storage).ExclusiveSum(items, items);
-        else
-            Block(storage).InclusiveSum(items, items);
+        const auto scan = [&](auto &...total) {
+            EXCLUSIVE ? Block(storage).ExclusiveSum(items, items, total...)
+                      : Block(storage).InclusiveSum(items, items, total...);
+            ((items[0] += total), ...);
+        };
+        T total;
+        TOTAL ? scan(total) : scan();
     }
 };
 
@@ -129,18 +134,18 @@ __global__ void __launch_bounds__(J::THREADS) on_cub(typename J::Item *in, typen
 }
 
 // Items from [0, 2^32), or zeros for float folds, whose results then do not depend on the order of adding.
-// `minus_zeros` puts a -0 in every tile.
-template <class J> static std::vector<typename J::Item> inputs(bool minus_zeros) {
+// Each tile starts with `odd_item`, if there is one.
+template <class J> static std::vector<typename J::Item> inputs(std::optional<float> odd_item) {
     using T = typename J::Item;
     std::vector<T> items(COUNT);
     std::mt19937 generator(1);
     if (std::is_integral_v<T> || J::ROUNDS == SORT_ROUNDS)
         std::generate(items.begin(), items.end(), [&] { return T(generator()); });
-    for (int i = 0; minus_zeros && i < COUNT; i += J::THREADS * J::N) items[i] = T(-0.0);
+    for (int i = 0; odd_item && i < COUNT; i += J::THREADS * J::N) items[i] = T(*odd_item);
     return items;
 }
 
-template <class J> static void compare(const char *name, bool minus_zeros = false) {
+template <class J> static void compare(const char *name, std::optional<float> odd_item = {}) {
     using T = typename J::Item;
     constexpr int BLOCKS = COUNT / (J::THREADS * J::N);
     constexpr size_t BYTES = sizeof(T) * BLOCKS * J::THREADS * J::N;
@@ -149,7 +154,7 @@ template <class J> static void compare(const char *name, bool minus_zeros = fals
     cudaEvent_t start, stop;
     check(cudaMalloc(&in, BYTES)), check(cudaMalloc(&out, BYTES));
     check(cudaEventCreate(&start)), check(cudaEventCreate(&stop));
-    check(cudaMemcpy(in, inputs<J>(minus_zeros).data(), BYTES, cudaMemcpyHostToDevice));
+    check(cudaMemcpy(in, inputs<J>(odd_item).data(), BYTES, cudaMemcpyHostToDevice));
 
     // The kernels take turns, and each timed launch follows another, so that no launch's delay is counted.
     float times[2][TRIALS];
@@ -165,7 +170,8 @@ template <class J> static void compare(const char *name, bool minus_zeros = fals
             results[k].resize(BYTES / sizeof(T));
             check(cudaMemcpy(results[k].data(), out, BYTES, cudaMemcpyDeviceToHost));
         }
-    if (results[0] != results[1]) fprintf(stderr, "%s: the results differ\n", name), exit(1);
+    if (memcmp(results[0].data(), results[1].data(), BYTES) != 0)
+        fprintf(stderr, "%s: the results differ\n", name), exit(1);
 
     for (auto &row : times) std::sort(row, row + TRIALS);
     const float ours = times[0][TRIALS / 2], theirs = times[1][TRIALS / 2];
@@ -182,15 +188,20 @@ int main() {
     compare<Reduce<float, 512, 8, HIPC_BY_WARPS>>("reduce f32");
     compare<Reduce<float, 512, 8, HIPC_RAKING>>("reduce f32, raking");
     compare<Scan<uint32_t, 256, 4, true, HIPC_RAKING>>("exclusive scan u32");
+    compare<Scan<uint32_t, 256, 4, true, HIPC_RAKING, true>>("exclusive scan u32, with the total");
     compare<Scan<uint32_t, 256, 4, true, HIPC_BY_WARPS>>("exclusive scan u32, by warps");
     compare<Scan<uint64_t, 512, 4, true, HIPC_RAKING>>("exclusive scan u64");
+    compare<Scan<float, 256, 4, true, HIPC_RAKING>>("exclusive scan f32");
+    compare<Scan<uint32_t, 256, 4, false, HIPC_RAKING>>("inclusive scan u32");
     compare<Scan<float, 128, 8, false, HIPC_RAKING>>("inclusive scan f32");
     compare<Scan<float, 128, 8, false, HIPC_BY_WARPS>>("inclusive scan f32, by warps");
     compare<Sort<uint32_t, 256, 8>>("radix sort u32");
     compare<Sort<uint64_t, 128, 8, uint32_t>>("radix sort u64, with values");
     compare<Sort<float, 256, 8>>("radix sort f32");
-    compare<Sort<float, 256, 8>>("radix sort f32, a -0 in each tile", true);
+    compare<Sort<float, 256, 8>>("radix sort f32, a -0 in each tile", -0.f);
+    compare<Sort<float, 256, 8>>("radix sort f32, a NaN in each tile", NAN);
     compare<Sort<float, 128, 16, uint32_t>>("radix sort f32, with values");
+    compare<Sort<double, 128, 8>>("radix sort f64");
     compare<Sort<uint32_t, 256, 11, void, true>>("merge sort u32");
     compare<Sort<uint64_t, 128, 8, uint32_t, true>>("merge sort u64, with values");
 }

@@ -121,6 +121,11 @@ void block_scan(void **) {
     check_block_scan<double, hipc_op_sum, Shape<1024>, 1, HIPC_RAKING>();
     check_block_scan<uint8_t, hipc_op_xor, Shape<7>, 2, HIPC_RAKING>();
     check_block_scan<Affine, Compose, Shape<16, 4, 2>, 3, HIPC_BY_WARPS>();
+    check_block_scan<Affine, Compose, Shape<8, 4, 2>, 2, HIPC_RAKING>();
+    check_block_scan<Affine, Compose, Shape<192>, 1, HIPC_RAKING>();
+    check_block_scan<unsigned, hipc_op_sum, Shape<96>, 3, HIPC_RAKING>();
+    check_block_scan<uint8_t, hipc_op_sum, Shape<128>, 8, HIPC_RAKING>();
+    check_block_scan<float, hipc_op_max, Shape<256>, 4, HIPC_RAKING>();
     check_block_scan<Affine, Compose, Shape<100>, 1, HIPC_RAKING>();
 }
 

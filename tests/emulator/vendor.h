@@ -81,7 +81,7 @@ template <class T, class Block, auto STRATEGY> struct block_scan : warp_totals<T
         const T in_warp = hipc_shuffle_up(this->publish(item, op), 1);
         const T before_warp = this->fold(initial, 0, hipc_warp_id(), op);
         item = hipc_lane_id() > 0 ? op(before_warp, in_warp) : before_warp;
-        total = this->fold(this->of_warp[0], 1, this->WARPS, op);
+        total = this->fold(initial, 0, this->WARPS, op);
     }
 };
 

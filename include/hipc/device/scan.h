@@ -65,7 +65,7 @@ HIPC_INLINE T hipc_block_scan_exclusive(hipc_block_scan_scratch<T, THREADS, STRA
     T before = hipc_thread_reduce(array, op), total;
     scratch.fold.exclusive(before, initial, total, op);
     hipc_thread_scan_exclusive(array, before, op);
-    return op(initial, total);
+    return total;
 }
 
 // For an `initial` that is not known until the tile's total is, as in a look-back. The block's first warp calls
