@@ -24,11 +24,11 @@ typedef enum {
     DENSE,      // a bin for each key
     COUNTABLE,  // without values, segments that are only counted; most keys in their range are missing
     RUNS,       // equal neighbours, and bins that are in order already
-    REPEATS,    // linear bins that turn out too crowded
+    REPEATS,    // a sample that finds the linear bins too crowded
     SKEWED,     // cuts at quantiles, with heavy keys at the low end
     RISING,     // runs as long as tiles
     FALLING,    // likewise
-    STRAGGLERS, // rising, with a few keys out of place: tiles of thousands of runs
+    STRAGGLERS, // rising, with a few keys out of place: tiles of many short runs
     ALL_EQUAL,  // a segment that is never sorted
     EXTREMES,   // the same at both ends of the range of bits
     HEAVY,      // one key among random ones
@@ -36,12 +36,13 @@ typedef enum {
     SPARSE,     // few bits set: clusters at every scale
     PERIODIC,   // with the period of a tile
     CORNERS,    // zeros, infinities, NaNs and their neighbours
+    MEDLEY,     // every way to finish a bucket, given MEDLEY_COUNT items
     SPREADS
 } spread_t;
 
 static const char *const spread_names[SPREADS] = {
     "uniform",    "narrow",    "dense",    "countable", "runs",     "repeats", "skewed",   "rising", "falling",
-    "stragglers", "all equal", "extremes", "heavy",     "clusters", "sparse",  "periodic", "corners"};
+    "stragglers", "all equal", "extremes", "heavy",     "clusters", "sparse",  "periodic", "corners", "medley"};
 
 static uint64_t scramble(uint64_t x) {
     x = (x + 1) * UINT64_C(0x9E3779B97F4A7C15);
@@ -52,6 +53,41 @@ static uint64_t scramble(uint64_t x) {
 static uint64_t all_ones(size_t bytes) { return UINT64_MAX >> (64 - 8 * bytes); }
 static uint64_t sign_bit(size_t bytes) { return UINT64_C(1) << (8 * bytes - 1); }
 static uint64_t infinity_bits(size_t bytes) { return bytes == 4 ? 0x7F800000 : UINT64_C(0x7FF) << 52; }
+
+enum { MEDLEY_COUNT = 16 << 20 };
+
+// One of n kinds. The last is about twice as frequent as the mean, and the first is rare.
+static uint64_t uneven_kind(uint64_t n) {
+    const uint64_t a = random_bits() % (n + 1), b = random_bits() % (n + 1);
+    return a > b ? a : b;
+}
+
+// A key's top four bits name one of sixteen parts, each of which fills several last-level segments. The odd parts are
+// narrow, so that positions fit below their keys.
+static uint64_t medley_key(size_t bytes, int64_t i, int64_t count) {
+    const uint64_t random = random_bits(), part = scramble(i / 64) % 16, items = count / 16 + 1;
+    const size_t shift = 68 - 8 * bytes + (part % 2 ? (bytes == 8 ? 14 : 4) : 0);
+    uint64_t key = 0;
+    switch (part) {
+    case 0: // linear bins that are sparse
+    case 1: key = random >> shift; break;
+    case 2: // crowded
+    case 3: key = scramble(random % (items / 8 + 1)) >> shift; break;
+    case 4: // with clumps that the sample overlooks, some of which make the linear finish give up
+    case 5: key = (random % 100 ? random : scramble(uneven_kind(items / 45000))) >> shift ^ random >> 63; break;
+    case 6: // piecewise bins that are crowded, and in order already
+    case 7: key = scramble(~(uint64_t)i / 64) >> shift; break;
+    case 8: // not crowded
+    case 9: key = (scramble(random % (items / 700 + 1)) >> shift) ^ random >> 61; break;
+    case 10: // in large blocks, and keys with buckets to themselves
+    case 11: key = scramble(uneven_kind(items / 5000)) >> shift; break;
+    case 12: key = uneven_kind(items / 5000) * 500; break; // linear bins in large blocks
+    case 13: key = random % (items / 4 + 1); break;        // a bin for each key
+    case 14: key = random % 999; break;                    // without values, counted
+    default: break;                                        // all equal
+    }
+    return part << (8 * bytes - 4) | key;
+}
 
 static uint64_t make_key(spread_t spread, size_t bytes, int64_t i, int64_t count) {
     const uint64_t random = random_bits(), ones = all_ones(bytes), rising = ones / count * i;
@@ -74,6 +110,7 @@ static uint64_t make_key(spread_t spread, size_t bytes, int64_t i, int64_t count
     case SPARSE: return random & random_bits() & random_bits();
     case PERIODIC: return scramble(i % 8192);
     case CORNERS: return corners[(random >> 40) % COUNT_OF(corners)] ^ (random >> 63 ? sign_bit(bytes) : 0);
+    case MEDLEY: return medley_key(bytes, i, count);
     default: return random;
     }
 }
@@ -216,6 +253,23 @@ static void sorts_hostile_inputs(void **state) {
         }
 }
 
+static void finishes_in_every_way(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("these are the tuned path's branches");
+    for (int32_t value_bytes = 0; value_bytes <= 8; value_bytes += 4) {
+        sort_case((sort_options_t){.type = HIPC_U64, .value_bytes = value_bytes}, MEDLEY_COUNT, MEDLEY);
+        sort_case((sort_options_t){.type = HIPC_I32, .value_bytes = value_bytes}, MEDLEY_COUNT, MEDLEY);
+    }
+}
+
+// A tile of the second level then has more runs than its block has threads.
+static void gathers_tiles_of_many_runs(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("these are the tuned path's branches");
+    sort_case((sort_options_t){.type = HIPC_U64}, MEDLEY_COUNT, STRAGGLERS);
+    sort_case((sort_options_t){.type = HIPC_U64, .value_bytes = 4}, MEDLEY_COUNT, STRAGGLERS);
+}
+
 // These need far more items to reach the large sort, so there are few.
 static void sorts_32_bit_keys(void **state) {
     (void)state;
@@ -224,7 +278,6 @@ static void sorts_32_bit_keys(void **state) {
         spread_t spread;
     } cases[] = {{{.type = HIPC_F32, .flags = HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_DESCENDING}, UNIFORM},
                  {{.type = HIPC_I32, .keys_in_place = true}, SPARSE},
-
                  {{.type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES}, SPARSE},
                  {{.type = HIPC_I32, .value_bytes = 8, .flags = HIPC_SORT_DESCENDING}, SKEWED}};
     for (size_t c = 0; c < COUNT_OF(cases); c++)
@@ -255,7 +308,7 @@ static void takes_every_placement(void **state) {
         if (!is_left_out()) sort_case(placements[p], 0, SKEWED);
 }
 
-// Where a chunk of tiles ends. The count at which a third level begins is among the huge ones.
+// Where a chunk of tiles ends; a last tile of one item is ranked by votes. The count at which a third level begins is among the huge ones.
 static void sorts_around_boundaries(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's boundaries");
@@ -263,11 +316,19 @@ static void sorts_around_boundaries(void **state) {
         sort_case(some_options(HIPC_U64, beyond ? 4 : 0), (12 << 18) + beyond, UNIFORM);
 }
 
+// Skips the test unless the device has this much memory free.
+static void require_memory(size_t bytes) {
+    size_t free_bytes = 0;
+    expect_ok(hipc_context_trim(target->context, 0));
+    expect_ok(hipc_context_memory(target->context, &free_bytes, NULL));
+    if (free_bytes < bytes) skip_because("needs %.1f GB, and %.1f are free", bytes / 1e9, free_bytes / 1e9);
+}
+
 // The host lays the levels out for the count, and the device then finds far fewer items.
 static void obeys_a_small_device_count(void **state) {
     (void)state;
     const sort_options_t options = {.type = HIPC_F64, .value_bytes = 4, .flags = HIPC_SORT_INDICES};
-    const int64_t count = large_count(&options), counts[] = {0, 1, 33, 8193};
+    const int64_t count = large_count(&options), counts[] = {0, 1, 33, count / 300, count / 9};
     case_begin_plain("small device counts");
     const void *keys = make_keys(SPARSE, 8, count), *in = device_input(keys, count, 8);
     hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = options.type, .value_bytes = 4,
@@ -286,8 +347,7 @@ static void obeys_a_small_device_count(void **state) {
     case_end();
 }
 
-// Keys that are just too rare to get buckets to themselves. Where the random samples miss one, two share a bucket,
-// which is then too large for shared memory and is merged: about once in a run.
+// Keys that only some samples give buckets to themselves, so that every run takes other paths.
 static void repeats_whatever_the_samples(void **state) {
     (void)state;
     static const struct {
@@ -296,7 +356,6 @@ static void repeats_whatever_the_samples(void **state) {
     } cases[] = {{{.type = HIPC_F64}, 6700},
                  {{.type = HIPC_I64, .flags = HIPC_SORT_DESCENDING}, 6200},
                  {{.type = HIPC_F64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true}, 5700},
-
                  {{.type = HIPC_U64, .value_bytes = 4}, 2600}};
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
         if (is_left_out()) continue;
@@ -310,50 +369,113 @@ static void repeats_whatever_the_samples(void **state) {
     }
 }
 
+typedef struct {
+    hipc_dtype_t type;
+    int32_t value_bytes;
+    uint32_t flags;
+    int64_t period, copies;
+    int64_t spare; // items in the call's count, and not in its device_count
+} copies_t;
+
+static size_t copies_bytes(copies_t c) {
+    return (c.period * c.copies + c.spare) * (3 * hipc_dtype_bytes(c.type) + 2 * c.value_bytes + 1);
+}
+
 // Sorts copies of a permutation of evenly spaced keys, so that every item's place is known, and reads some back.
-static void check_copies(hipc_dtype_t type, int32_t value_bytes, int64_t copies) {
-    enum { PERIOD = 3 << 20, SHUFFLE = 1000003, WINDOWS = 101, WINDOW = 50000 };
-    const size_t bytes = hipc_dtype_bytes(type);
-    const int64_t count = copies * PERIOD;
-    const uint64_t spacing = all_ones(bytes) / PERIOD;
-    require_huge(count * (3 * bytes + 2 * value_bytes + 1));
-    case_begin_plain("%lld of %s, %d bytes of position", (long long)count, hipc_dtype_name(type), value_bytes);
-    void *pattern = host_array(PERIOD, bytes), *in = device_raw(count * bytes);
-    int64_t *first_positions = host_array(PERIOD, sizeof(int64_t));
-    for (int64_t i = 0; i < PERIOD; i++) {
-        set_bits(pattern, bytes, i, i * SHUFFLE % PERIOD * spacing);
-        first_positions[i * SHUFFLE % PERIOD] = i;
+// Values repeat with a period of their own.
+static void check_copies(copies_t c) {
+    enum { SHUFFLE = 1000003, VALUE_PERIOD = 99991, WINDOWS = 301 };
+    const size_t bytes = hipc_dtype_bytes(c.type);
+    const int64_t n = c.copies * c.period, count = n + c.spare, window = n < 50000 ? n : 50000;
+    const uint64_t spacing = all_ones(bytes) / c.period;
+    case_begin_plain("%lld copies of %lld %s, %d bytes of value", (long long)c.copies, (long long)c.period,
+                     hipc_dtype_name(c.type), c.value_bytes);
+    char *pattern = host_array(c.period, bytes), *keys = device_raw(count * bytes);
+    int64_t *first_positions = host_array(c.period, sizeof(int64_t));
+    for (int64_t i = 0; i < c.period; i++) {
+        set_bits(pattern, bytes, i, i * SHUFFLE % c.period * spacing);
+        first_positions[i * SHUFFLE % c.period] = i;
     }
-    device_tile(in, count * bytes, pattern, PERIOD * bytes);
-    char *positions = value_bytes ? device_raw(count * value_bytes) : NULL;
-    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = type, .value_bytes = value_bytes,
-                               .flags = value_bytes ? HIPC_SORT_INDICES : 0);
-    CASE_RUN(plan, count, hipc_radix_sort(plan, in, in, NULL, positions, count, call));
+    device_tile(keys, n * bytes, pattern, c.period * bytes);
+    char *values = c.value_bytes ? device_raw(count * c.value_bytes) : NULL;
+    const bool has_values = values && !(c.flags & HIPC_SORT_INDICES);
+    if (has_values) {
+        void *ramp = host_array(VALUE_PERIOD, c.value_bytes);
+        for (int64_t i = 0; i < VALUE_PERIOD; i++) set_bits(ramp, c.value_bytes, i, i);
+        device_tile(values, n * c.value_bytes, ramp, (size_t)VALUE_PERIOD * c.value_bytes);
+    }
+    hipc_plan plan =
+        CASE_PLAN(radix_sort, .max_items = count, .key_type = c.type, .value_bytes = c.value_bytes, .flags = c.flags);
+    const hipc_call_t call = {.size = sizeof call,
+                              .device_count = c.spare ? device_input(&n, 1, sizeof n) : NULL,
+                              .flags = HIPC_CALL_SYNCHRONOUS};
+    expect_ok(hipc_radix_sort(plan, keys, keys, has_values ? values : NULL, values, count, &call));
     for (int64_t w = 0; w < WINDOWS; w++) {
-        const int64_t begin = (count - WINDOW) * w / (WINDOWS - 1);
-        const void *keys = download((char *)in + begin * bytes, WINDOW, bytes);
-        const void *order = positions ? download(positions + begin * value_bytes, WINDOW, value_bytes) : NULL;
-        for (int64_t i = begin; i < begin + WINDOW; i++) {
-            const uint64_t position = first_positions[i / copies] + i % copies * PERIOD;
-            if (get_bits(keys, bytes, i - begin) != i / copies * spacing ||
-                (order && get_bits(order, value_bytes, i - begin) != position))
+        const int64_t begin = (n - window) * w / (WINDOWS - 1);
+        const void *sorted = download(keys + begin * bytes, window, bytes);
+        const void *order = values ? download(values + begin * c.value_bytes, window, c.value_bytes) : NULL;
+        for (int64_t i = begin; i < begin + window; i++) {
+            const uint64_t position = first_positions[i / c.copies] + i % c.copies * c.period;
+            if (get_bits(sorted, bytes, i - begin) != i / c.copies * spacing ||
+                (order && get_bits(order, c.value_bytes, i - begin) != (has_values ? position % VALUE_PERIOD : position)))
                 case_fail("item %lld is wrong", (long long)i);
         }
     }
     case_end();
 }
 
+// The last resort is out of reach unless the buckets are as full as two levels ever make them. Here each key has a
+// little more than a bucket's share, the samples miss several hundred keys, and each of those then overflows the bucket
+// of its neighbour. The fewer keys make buckets that take several steps to merge. Other GPUs than these two kinds have
+// their fullest buckets at other counts.
+static void merges_buckets_that_overflow(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("these are the tuned path's branches");
+    static const struct {
+        copies_t copies;
+        int64_t hopper_aim, sm86_aim; // the size that the sort wants its buckets to be
+    } cases[] = {{{.type = HIPC_U32, .period = 52000}, 4096, 3584},
+                 {{.type = HIPC_U32, .value_bytes = 4, .period = 52000}, 4096, 2048},
+                 {{.type = HIPC_U32, .value_bytes = 8, .period = 56000}, 3754, 1408},
+                 {{.type = HIPC_U64, .period = 56000}, 4096, 2048},
+                 {{.type = HIPC_U64, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .period = 48000}, 3754, 1408},
+                 {{.type = HIPC_U64, .value_bytes = 8, .period = 56000}, 3072, 1152}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const int64_t aim = strstr(target->name, "sm86") ? cases[i].sm86_aim : cases[i].hopper_aim;
+        copies_t c = cases[i].copies;
+        c.copies = (aim << 16) * 135 / 100 / c.period;
+        require_memory(copies_bytes(c));
+        check_copies(c);
+    }
+}
+
+// The inner level then cuts its segments into few buckets, or not at all.
+static void obeys_a_device_count_far_below_three_levels(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("these are the tuned path's branches");
+    for (int64_t period = 999; period < 2000000; period *= 40) {
+        const copies_t c = {HIPC_U32, 4, HIPC_SORT_INDICES, period, 3, 3 << 27};
+        require_memory(copies_bytes(c));
+        check_copies(c);
+    }
+}
+
 static void sorts_huge_arrays(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's boundaries");
-    check_copies(HIPC_U64, 4, 105); // the fullest buckets of two levels
-    check_copies(HIPC_U64, 4, 106);
-    check_copies(HIPC_U32, 8, 700);
-    check_copies(HIPC_U32, 0, 1365); // the greatest count that it takes
+    static const copies_t cases[] = {
+        {HIPC_U64, 4, HIPC_SORT_INDICES, 3 << 20, 105, 0}, // the fullest buckets of two levels
+        {HIPC_U64, 4, HIPC_SORT_INDICES, 3 << 20, 106, 0},
+        {HIPC_U32, 8, HIPC_SORT_INDICES, 3 << 20, 700, 0},
+        {HIPC_U32, 0, 0, 3 << 20, 1365, 0}}; // the greatest count that it takes
+    for (size_t c = 0; c < COUNT_OF(cases); c++) {
+        require_huge(copies_bytes(cases[c]));
+        check_copies(cases[c]);
+    }
 }
 
 SUITE(radix_sort_large, cmocka_unit_test(takes_these_counts), cmocka_unit_test(sorts_hostile_inputs),
-      cmocka_unit_test(sorts_32_bit_keys), cmocka_unit_test(keeps_zeros_and_nans_in_order),
+      cmocka_unit_test(finishes_in_every_way), cmocka_unit_test(gathers_tiles_of_many_runs), cmocka_unit_test(sorts_32_bit_keys), cmocka_unit_test(keeps_zeros_and_nans_in_order),
       cmocka_unit_test(takes_every_placement), cmocka_unit_test(sorts_around_boundaries),
       cmocka_unit_test(obeys_a_small_device_count), cmocka_unit_test(repeats_whatever_the_samples),
-      cmocka_unit_test(sorts_huge_arrays))
+      cmocka_unit_test(merges_buckets_that_overflow), cmocka_unit_test(obeys_a_device_count_far_below_three_levels), cmocka_unit_test(sorts_huge_arrays))

@@ -4,6 +4,7 @@
 
 #include "bins.cuh"
 #include "gather.cuh"
+#include "pivots.cuh"
 
 namespace hipc::large {
 
@@ -23,16 +24,18 @@ template <class K, class V, Method METHOD> struct FinishLayout {
     // An item's position, if it has a value, and below that its bin, if that is costly to find again.
     using Tag = std::conditional_t<PAIRS && METHOD == PIECEWISE, u32, u16>;
 
-    u32 tags_at, pivots_at, starts_at, values_at, map_at, bytes;
+    u32 tags_at, slopes_at, runs_at, starts_at, values_at, picks_at, map_at, bytes;
 
     explicit FinishLayout(u32 threads) {
         const u32 room = threads * ROWS + PADDING;
         tags_at = room * sizeof(K);
-        pivots_at = greater(tags_at, SearchTree<K, PIVOTS>::BYTES);
+        slopes_at = greater(tags_at, SearchTree<K, PIVOTS>::BYTES);
+        runs_at = slopes_at + PiecewiseBins<K, PAIRS>::TABLE_BYTES;
         starts_at = tags_at + (TAGGED ? room * sizeof(Tag) : 0);
-        if (METHOD == PIECEWISE) starts_at = greater(starts_at, pivots_at + PiecewiseBins<K, PAIRS>::TABLE_BYTES);
+        if (METHOD == PIECEWISE) starts_at = greater(starts_at, runs_at + Pivots<K>::RUN_BYTES);
         values_at = starts_at + (threads * THREAD_BINS + PADDING) * sizeof(u16);
-        map_at = values_at + room * VALUE_BYTES<V>;
+        picks_at = values_at + room * VALUE_BYTES<V>;
+        map_at = picks_at + (METHOD == PIECEWISE ? PIVOTS * sizeof(K) : 0);
         bytes = map_at + RunMap<ROWS>::bytes(threads);
     }
 
@@ -40,46 +43,45 @@ template <class K, class V, Method METHOD> struct FinishLayout {
     __device__ Tag *tags() const { return shared_at<Tag>(tags_at); }     // by bin
     __device__ u16 *starts() const { return shared_at<u16>(starts_at); } // of the bins
     __device__ V *values() const { return shared_at<V>(values_at); }     // by position
+    __device__ K *picks() const { return shared_at<K>(picks_at); }       // the next pivots
 };
 
-template <class K, class V, Method METHOD> class BinRanks {
+// PACKED says that the staged keys hold their ties; see Packing.
+template <class K, class V, Method METHOD, bool PACKED> class BinRanks {
     using Layout = FinishLayout<K, V, METHOD>;
     static constexpr bool PAIRS = Layout::PAIRS;
 
 public:
-    __device__ BinRanks(const Layout &layout, const LinearBins<K, PAIRS> &linear, const Span &span,
-                        const KeyCode<K> &code, const Output<K, V> &out)
-        : layout_(layout), linear_(linear), begin_(span.begin), count_(span.count), code_(code), out_(out) {}
+    __device__ BinRanks(const Layout &layout, const LinearBins<K> &linear, const Packing<K> &packing,
+                        const Span &span, const KeyCode<K> &code, const Output<K, V> &out)
+        : layout_(layout), linear_(linear), packing_(packing), begin_(span.begin),
+          count_(span.count), code_(code), out_(out) {}
 
-    // For keys alone, when no bin holds two different ones.
-    __device__ void write_as_staged() const {
-#pragma unroll 4
-        for (u32 i = threadIdx.x; i < count_; i += blockDim.x)
-            out_.keys[begin_ + i] = code_.decode(layout_.keys()[i]);
-    }
-
-    // Gives up, and writes nothing, if it would take too long. `comparisons` is an estimate from the bins' sizes.
-    __device__ bool rank_and_write(u32 comparisons) const {
-        if (comparisons > CHECKED_FROM * count_) {
-            if (mark_disorder() > PATIENCE * count_) return false;
-            rank_all<true, true>();
-        } else if (code_.changes_bits) {
-            rank_all<false, true>();
+    // `comparisons` is an estimate from the bins' sizes. With linear bins it gives up, and writes nothing, if it
+    // would take too long. Piecewise bins are small whatever the keys, since their pivots are random.
+    __device__ bool write(u32 comparisons) const {
+        if (METHOD == LINEAR && !PAIRS && linear_.spreads) {
+            write_as_staged();
+        } else if (comparisons > CHECKED_FROM * count_) {
+            const u32 needed = mark_disorder();
+            if (METHOD == LINEAR && needed > PATIENCE * count_) return false;
+            rank_all<MARKED, true>();
+        } else if (METHOD == PIECEWISE || comparisons > CROWDED_FROM * count_) {
+            code_.changes_bits ? rank_all<CROWDED, true>() : rank_all<CROWDED, false>();
         } else {
-            rank_all<false, false>();
+            code_.changes_bits ? rank_all<SPARSE, true>() : rank_all<SPARSE, false>();
         }
         return true;
     }
 
 private:
-    // Comparisons that every item makes, and then those between two tests for the end of its bin.
-    static constexpr u32 OPENING = METHOD == LINEAR ? 3 : 0, STRIDE = METHOD == LINEAR ? 2 : 4;
-    static constexpr u32 PATIENCE = METHOD == LINEAR ? LINEAR_PATIENCE : PIECEWISE_PATIENCE;
+    enum Fill { SPARSE, CROWDED, MARKED }; // of the bins; MARKED ones have been through mark_disorder()
+    static constexpr u32 PATIENCE = PACKED ? PACKED_PATIENCE : PLAIN_PATIENCE;
     static constexpr u32 DISORDER = 1 << 15; // in a bin's start
 
     // Equal keys rank by position, or without values by where they are staged.
     struct Item {
-        K key;
+        K key; // as it is staged
         u32 tie;
     };
 
@@ -89,11 +91,33 @@ private:
         u32 negated_place;
     };
 
-    __device__ Item item_at(u32 i) const { return {layout_.keys()[i], PAIRS ? layout_.tags()[i] : i}; }
+    __device__ Item item_at(u32 i) const {
+        const K key = layout_.keys()[i];
+        return {key, PACKED && METHOD == LINEAR ? packing_.tie(key) : PAIRS ? layout_.tags()[i] : i};
+    }
 
+    __device__ static u32 less_if(u32 count, const Item &a, const Item &b) {
+        return PACKED ? less_if_before(count, a.key, b.key) : less_if_before(count, a.key, a.tie, b.key, b.tie);
+    }
+
+    // From the bucket's least key. Without tags, the keys are staged as they are.
+    __device__ K offset_of(const Item &item) const {
+        if (PACKED) return packing_.offset(item.key);
+        return Layout::TAGGED ? item.key : item.key - packing_.least;
+    }
+
+    // Keys so close that they spread always pack.
     __device__ u32 bin_of(const Item &item) const {
         if (METHOD == PIECEWISE) return PAIRS ? item.tie & Layout::BIN_MASK : layout_.tags()[item.tie];
-        return PAIRS && linear_.spreads ? linear_.spread(item.key, item.tie) : linear_.interpolate(item.key);
+        const K offset = offset_of(item);
+        return PACKED && linear_.spreads ? linear_.spread(offset, item.tie) : linear_.interpolate(offset);
+    }
+
+    // For keys alone, when no bin holds two different ones.
+    __device__ void write_as_staged() const {
+#pragma unroll 4
+        for (u32 i = threadIdx.x; i < count_; i += blockDim.x)
+            out_.keys[begin_ + i] = code_.decode(layout_.keys()[i]);
     }
 
     // Copies of one key often arrive in order. This marks the bins where that is not so, and returns the
@@ -105,7 +129,7 @@ private:
         for (u32 row = warp_id() * WARP; row < count_; row += blockDim.x) {
             const u32 i = lesser(row + lane_id(), count_ - 1);
             const Item item = item_at(i), next = item_at(i + 1);
-            const bool falls = less_if_before(0, next.key, next.tie, item.key, item.tie);
+            const bool falls = less_if(0, next, item);
             const u32 falling_below = ballot(falls) & lanes_below();
             if (!falls) continue;
             const u32 bin = bin_of(item) & Layout::BIN_MASK, mark = DISORDER << bin % 2 * 16;
@@ -122,54 +146,63 @@ private:
     template <u32 COUNT> __device__ void compare(Ranking &ranking) const {
         static_assert(COUNT <= Layout::READ_AHEAD);
 #pragma unroll
-        for (u32 j = 0; j < COUNT; j++) {
-            const Item other = item_at(ranking.other++);
-            ranking.negated_place =
-                less_if_before(ranking.negated_place, other.key, other.tie, ranking.item.key, ranking.item.tie);
-        }
+        for (u32 j = 0; j < COUNT; j++)
+            ranking.negated_place = less_if(ranking.negated_place, item_at(ranking.other++), ranking.item);
     }
 
-    template <bool MARKED> __device__ Ranking open_ranking(u32 i) const {
+    template <Fill FILL> __device__ Ranking open_ranking(u32 i) const {
         const Item item = item_at(i);
         const u32 flagged_bin = bin_of(item),
                   bin = METHOD == PIECEWISE ? flagged_bin & Layout::BIN_MASK : flagged_bin;
         u32 begin = layout_.starts()[bin], end = layout_.starts()[bin + 1];
-        const bool in_place = MARKED ? begin < DISORDER : flagged_bin != bin;
-        if (MARKED) begin %= DISORDER, end %= DISORDER;
+        const bool in_place = FILL == MARKED ? begin < DISORDER : flagged_bin != bin;
+        if (FILL == MARKED) begin %= DISORDER, end %= DISORDER;
         if (in_place) begin = end = i;
         Ranking ranking{item, begin, end, -begin};
-        if constexpr (OPENING != 0) compare<OPENING>(ranking);
+        if constexpr (FILL == SPARSE) compare<3>(ranking);
         return ranking;
     }
 
-    // A thread ranks two items at once. The last item may be written twice.
-    template <bool MARKED, bool DECODES> __device__ void rank_all() const {
+    // A thread ranks two items at once where bins are even and registers allow. The last item may be written twice.
+    template <Fill FILL, bool DECODES> __device__ void rank_all() const {
+        constexpr u32 ITEMS = METHOD == PIECEWISE || (PAIRS && sizeof(K) == 8) ? 1 : 2;
+        const u32 threads = METHOD == LINEAR ? blockDim.x : blockDim.x - WARP; // the last warp sorts pivots
+        if (METHOD == PIECEWISE && threadIdx.x >= threads) return;
 #pragma unroll 1
-        for (u32 i = place_of<2>(0); i < count_; i += 2 * blockDim.x) {
-            Ranking two[] = {open_ranking<MARKED>(i), open_ranking<MARKED>(lesser(i + WARP, count_ - 1))};
+        for (u32 i = place_of<ITEMS>(0); i < count_; i += ITEMS * threads) {
+            Ranking rankings[ITEMS];
 #pragma unroll
-            for (Ranking &ranking : two) {
+            for (u32 j = 0; j < ITEMS; j++) rankings[j] = open_ranking<FILL>(j ? lesser(i + WARP, count_ - 1) : i);
+#pragma unroll
+            for (Ranking &ranking : rankings) {
 #pragma unroll 1
-                while (ranking.other < ranking.end) compare<STRIDE>(ranking);
+                while (ranking.other < ranking.end) compare<FILL == SPARSE ? 2 : 4>(ranking);
             }
-            if (!PAIRS || out_.keys) {
+            write_ranked<DECODES>(rankings);
+        }
+    }
+
+    template <bool DECODES, u32 ITEMS> __device__ void write_ranked(const Ranking (&rankings)[ITEMS]) const {
+        if (!PAIRS || out_.keys) {
 #pragma unroll
-                for (const Ranking &ranking : two)
-                    out_.keys[begin_ - ranking.negated_place] =
-                        DECODES ? code_.decode(ranking.item.key) : ranking.item.key;
+            for (const Ranking &ranking : rankings) {
+                const K key = packing_.least + offset_of(ranking.item);
+                out_.keys[begin_ - ranking.negated_place] = DECODES ? code_.decode(key) : key;
             }
-            if constexpr (PAIRS) {
-                constexpr u32 SHIFT = METHOD == LINEAR ? 0 : 16;
-                const V first = layout_.values()[two[0].item.tie >> SHIFT],
-                        second = layout_.values()[two[1].item.tie >> SHIFT];
-                out_.set_value(begin_ - two[0].negated_place, first);
-                out_.set_value(begin_ - two[1].negated_place, second);
-            }
+        }
+        if constexpr (PAIRS) {
+            V values[ITEMS];
+#pragma unroll
+            for (u32 j = 0; j < ITEMS; j++)
+                values[j] = layout_.values()[rankings[j].item.tie >> (METHOD == LINEAR ? 0 : 16)];
+#pragma unroll
+            for (u32 j = 0; j < ITEMS; j++) out_.set_value(begin_ - rankings[j].negated_place, values[j]);
         }
     }
 
     const Layout &layout_;
-    const LinearBins<K, PAIRS> &linear_;
+    const LinearBins<K> &linear_;
+    const Packing<K> &packing_;
     const u32 begin_, count_;
     const KeyCode<K> &code_;
     const Output<K, V> &out_;

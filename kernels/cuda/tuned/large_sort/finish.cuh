@@ -10,9 +10,9 @@ namespace hipc::large {
 template <class K, class V, Method METHOD> class Finish {
     using Layout = FinishLayout<K, V, METHOD>;
     using Tag = typename Layout::Tag;
-    static constexpr bool PAIRS = Layout::PAIRS, TAGGED = Layout::TAGGED;
+    static constexpr bool PAIRS = Layout::PAIRS;
     static constexpr u32 ROWS = Layout::ROWS;
-    using Linear = LinearBins<K, PAIRS>;
+    using Linear = LinearBins<K>;
     using Piecewise = PiecewiseBins<K, PAIRS>;
 
 public:
@@ -21,25 +21,33 @@ public:
           map_(sort.runs, shared_at<char>(layout.map_at), blockDim.x) {}
 
     __device__ void run(bool large) {
-        __shared__ Bucket<K> ring[3]; // this bucket, the next one, and the one after, which is on its way
-        const u32 jobs = sort_.jobs.counters->jobs[METHOD][large];
-        const auto fetch = [&](u32 slot, u32 job) {
+        __shared__ Bucket<K> ring[4]; // this bucket, the next one, and the one after, which is on its way
+        __shared__ u32 jobs;          // here, to spare a register
+        if (threadIdx.x == 0) jobs = sort_.jobs.counters->jobs[METHOD][large];
+        __syncthreads();
+        const auto job_of = [](u32 turn) { return blockIdx.x + turn * gridDim.x; };
+        const auto fetch = [&](u32 turn) {
             if (threadIdx.x < sizeof(Bucket<K>) / 4)
-                copy_async<4>(reinterpret_cast<u32 *>(ring + slot) + threadIdx.x,
-                              reinterpret_cast<u32 *>(sort_.jobs.at(METHOD, large, lesser(job, jobs - 1))) +
+                copy_async<4>(reinterpret_cast<u32 *>(ring + turn % 4) + threadIdx.x,
+                              reinterpret_cast<u32 *>(sort_.jobs.at(METHOD, large, lesser(job_of(turn), jobs - 1))) +
                                   threadIdx.x);
         };
-        if (blockIdx.x >= jobs) return;
-        fetch(0, blockIdx.x);
-        fetch(1, blockIdx.x + gridDim.x);
+        if (job_of(0) >= jobs) return;
+        fetch(0);
+        fetch(1);
         await_copies();
         __syncthreads();
         map_.find(ring[0].span, map_.peek(ring[0].span), sources_);
-        load_keys(ring[0].span.count);
-        for (u32 job = blockIdx.x, slot = 0; job < jobs; job += gridDim.x, slot = (slot + 1) % 3) {
+        if (METHOD == LINEAR) load_keys(ring[0].span.count);
+        if (chooses_pivots()) {
+            pivots().pick(sort_.runs, false, ring[0], from_.keys);
+            pivots().begin_sort();
+            pivots().end_sort();
+        }
+        for (u32 turn = 0; job_of(turn) < jobs; turn++) {
             __syncthreads();
-            fetch((slot + 2) % 3, job + 2 * gridDim.x);
-            sort_bucket(ring[slot], ring[(slot + 1) % 3].span);
+            fetch(turn + 2);
+            sort_bucket(ring[turn % 4], ring[(turn + 1) % 4]);
         }
     }
 
@@ -47,44 +55,57 @@ private:
     __device__ uint4 &my_bins(u32 half) const {
         return shared_at<uint4>(layout_.starts_at)[half * blockDim.x + threadIdx.x];
     }
+    __device__ Pivots<K> pivots() const { return {layout_.picks(), shared_at<u32>(layout_.runs_at)}; }
+    // The last warp, which seldom has items.
+    __device__ static bool chooses_pivots() { return METHOD == PIECEWISE && threadIdx.x >= blockDim.x - WARP; }
     __device__ static u32 bin_count() { return blockDim.x * THREAD_BINS; }
     __device__ static bool warp_has_items(u32 count) { return warp_id() * ROWS * WARP < count; }
     __device__ static bool warp_is_full(u32 count) { return (warp_id() + 1) * ROWS * WARP <= count; }
 
-    // The steps of finding the next bucket's items share this one's barriers.
-    __device__ void sort_bucket(const Bucket<K> &bucket, const Span &next) {
+    // The steps of finding the next bucket's items and pivots share this one's barriers. A linear finish also loads
+    // the next keys ahead; a piecewise one needs those registers for its ranking.
+    __device__ void sort_bucket(const Bucket<K> &bucket, const Bucket<K> &next) {
         const u32 count = bucket.span.count;
-        const Run peeked = map_.peek(next);
         const Linear linear(bucket.keys, count, bin_count());
-        if (warp_has_items(count)) load_values();
+        if (chooses_pivots()) pivots().copy_runs(sort_.runs, next.span);
+        if (METHOD == PIECEWISE) load_keys(count);
+        if (METHOD == LINEAR && warp_has_items(count)) load_values();
         map_.clear();
         my_bins(0) = my_bins(1) = {};
         u32 slots[ROWS] = {}; // an item's bin, and in the high half its order of arrival there
         if constexpr (METHOD == LINEAR)
-            choose_linear_bins(linear, count, slots);
+            choose_linear_bins(linear, bucket, slots);
         else
-            choose_piecewise_bins(bucket, slots);
+            choose_piecewise_bins(bucket, next, slots);
+        const Run peeked = map_.peek(next.span);
         count_into_bins(count, slots);
         __syncthreads();
 
-        map_.mark(next, peeked);
         const u32 comparisons = scan_bins(count);
+        map_.mark(next.span, peeked);
         await_copies();
         __syncthreads();
 
+        const Packing<K> packing(bucket.keys, count);
         if (warp_is_full(count))
-            stage_by_bin<true>(count, slots);
+            stage_by_bin<true>(count, packing, slots);
         else if (warp_has_items(count))
-            stage_by_bin<false>(count, slots);
-        map_.locate(next, sources_);
-        load_keys(next.count);
+            stage_by_bin<false>(count, packing, slots);
+        if (chooses_pivots()) pivots().begin_sort();
+        map_.locate(next.span, sources_);
+        if (METHOD == LINEAR) load_keys(next.span.count);
         __syncthreads();
 
-        const BinRanks<K, V, METHOD> ranks(layout_, linear, bucket.span, sort_.code, out_);
-        if (METHOD == LINEAR && !PAIRS && linear.spreads)
-            ranks.write_as_staged();
-        else if (!ranks.rank_and_write(comparisons) && threadIdx.x == 0)
-            sort_.jobs.add(METHOD + 1, bucket);
+        const bool written = Layout::TAGGED && packing.holds_ties() ? rank_and_write<Layout::TAGGED>(bucket.span, linear, packing, comparisons)
+                                   : rank_and_write<false>(bucket.span, linear, packing, comparisons);
+        if (!written && threadIdx.x == 0) sort_.jobs.add(PIECEWISE, bucket);
+        if (chooses_pivots()) pivots().end_sort();
+    }
+
+    template <bool PACKED>
+    __device__ bool rank_and_write(const Span &span, const Linear &linear, const Packing<K> &packing,
+                                   u32 comparisons) const {
+        return BinRanks<K, V, METHOD, PACKED>(layout_, linear, packing, span, sort_.code, out_).write(comparisons);
     }
 
     __device__ void load_keys(u32 count) {
@@ -104,29 +125,31 @@ private:
     }
 
     // Either choice holds a barrier, after which the bins are clear.
-    __device__ void choose_linear_bins(const Linear &linear, u32 count, u32 (&slots)[ROWS]) const {
+    __device__ void choose_linear_bins(const Linear &linear, const Bucket<K> &bucket, u32 (&slots)[ROWS]) const {
+        const auto [keys, span] = bucket;
         __syncthreads();
-        if (!warp_has_items(count)) return;
+        if (!warp_has_items(span.count)) return;
         if (linear.spreads) {
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots[row] = linear.spread(keys_[row], place_of<ROWS>(row));
+            for (u32 row = 0; row < ROWS; row++) slots[row] = linear.spread(keys_[row] - keys.lo, place_of<ROWS>(row));
         } else {
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots[row] = linear.interpolate(keys_[row]);
+            for (u32 row = 0; row < ROWS; row++) slots[row] = linear.interpolate(keys_[row] - keys.lo);
         }
     }
 
-    __device__ void choose_piecewise_bins(const Bucket<K> &bucket, u32 (&slots)[ROWS]) const {
+    __device__ void choose_piecewise_bins(const Bucket<K> &bucket, const Bucket<K> &next, u32 (&slots)[ROWS]) const {
         const u32 count = bucket.span.count;
-        if (warp_has_items(count)) {
-#pragma unroll
-            for (u32 row = 0; row < ROWS; row++) layout_.keys()[place_of<ROWS>(row)] = keys_[row];
-        }
-        __syncthreads();
-        const Piecewise piecewise(layout_.keys(), bucket.keys, count, bin_count(),
-                                  shared_at<char>(layout_.pivots_at));
+        const Piecewise piecewise(layout_.picks(), bucket.keys.lo, count, bin_count(),
+                                  shared_at<char>(layout_.slopes_at));
+        if (warp_has_items(count)) load_values(); // not sooner, or the tree would queue behind them
+        if (chooses_pivots()) pivots().pick(sort_.runs, true, next, from_.keys);
+#ifdef VOTE
+        if (!any_lane(warp_has_items(count))) return;
+#else
         if (!warp_has_items(count)) return;
-        Piecewise::Tree::template search<ROWS>(keys_, slots);
+#endif
+        Piecewise::Tree::template search<HF>(keys_, slots);
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++)
             slots[row] = piecewise.bin(keys_[row], slots[row], place_of<ROWS>(row));
@@ -190,7 +213,7 @@ private:
         return warp_sum(totals.y);
     }
 
-    template <bool FULL> __device__ void stage_by_bin(u32 count, const u32 (&slots)[ROWS]) const {
+    template <bool FULL> __device__ void stage_by_bin(u32 count, const Packing<K> &packing, const u32 (&slots)[ROWS]) const {
         u32 places[ROWS];
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++)
@@ -199,8 +222,8 @@ private:
         for (u32 row = 0; row < ROWS; row++) {
             const u32 position = place_of<ROWS>(row);
             if (!FULL && position >= count) continue;
-            layout_.keys()[places[row]] = keys_[row];
-            if (TAGGED)
+            layout_.keys()[places[row]] = Layout::TAGGED ? packing.pack(keys_[row], PAIRS ? position : places[row]) : keys_[row];
+            if (METHOD == PIECEWISE || (PAIRS && !packing.holds_ties()))
                 layout_.tags()[places[row]] =
                     Tag(METHOD == LINEAR ? position : __byte_perm(slots[row], position, 0x5410));
         }
@@ -219,7 +242,7 @@ template <class K, class V, Method METHOD>
 __global__ void __launch_bounds__(MOST_THREADS)
     finish_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ FinishLayout<K, V, METHOD> layout,
                   Items<K, V> from, const __grid_constant__ Output<K, V> out, bool large) {
-    await_previous_kernel();
+    await_earlier_work();
     Finish<K, V, METHOD>(sort, layout, from, out).run(large);
 }
 

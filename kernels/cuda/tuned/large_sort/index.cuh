@@ -171,7 +171,7 @@ template <class K, u32 TILE_SIZE>
 __global__ void __launch_bounds__(INDEX_THREADS, INDEX_BLOCKS)
     index_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level,
                  const __grid_constant__ Level<K> next) {
-    await_previous_kernel();
+    await_earlier_work();
     if (const u32 owner = level.chunk_owners[blockIdx.x])
         ChunkIndex<K, TILE_SIZE>(sort, level, next, owner - 1).run();
 }

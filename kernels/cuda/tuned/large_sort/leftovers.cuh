@@ -49,7 +49,7 @@ template <class K, class V>
 __global__ void __launch_bounds__(TILE_THREADS, 2)
     equal_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> last, Items<K, V> from,
                  Output<K, V> out) {
-    await_previous_kernel();
+    await_earlier_work();
     for (u32 i = blockIdx.x; i < sort.jobs.counters->equal_tiles; i += gridDim.x) {
         const Tile tile = sort.jobs.equal_tiles[i];
         if constexpr (VALUE_BYTES<V> == 0)
@@ -103,7 +103,7 @@ template <class K, class V> __device__ void sort_window(K *keys, const Output<K,
 template <class K, class V>
 __global__ void __launch_bounds__(MOST_THREADS)
     merge_kernel(const __grid_constant__ Sort<K> sort, Items<K, V> from, K *keys, Output<K, V> out) {
-    await_previous_kernel();
+    await_earlier_work();
     const u32 half = blockDim.x * MERGE_ITEMS / 2;
     for (u32 job = blockIdx.x; job < sort.jobs.counters->jobs[MERGE][0]; job += gridDim.x) {
         const Span span = sort.jobs.at(MERGE, false, job)->span;

@@ -28,7 +28,7 @@ public:
 
     __device__ Partition(const Sort<K> &sort, const Level<K> &level, const Items<K, V> &from, const Items<K, V> &to)
         : sort_(sort), level_(level), from_(from), to_(to), writer_(sort.has_copy_engine),
-          input_count_(level.segments[0].span.count) {}
+          input_count_(sort.jobs.counters->items) {}
 
     // Blocks stay and take tiles by ticket. The loads that lead to a tile's items depend on each other, so they are
     // spread over the work on the tile before.
@@ -72,7 +72,7 @@ private:
 
     __device__ void fetch_tile(u32 ticket, Tile &tile) const {
         if (threadIdx.x != 0) return;
-        if (level_.first ? input_span(ticket).count == 0 : ticket >= level_.tile_count) {
+        if (level_.first ? input_span(ticket).count == 0 : ticket >= input_count_ / SIZE + level_.segment_count) {
             tile = {{}, NO_MORE, 0, 0, false};
         } else if (level_.first) {
             tile = {input_span(ticket), 0, ticket, ticket / CHUNK_TILES, false};
@@ -84,7 +84,9 @@ private:
     }
 
     __device__ void preview(const Tile &tile, Rule<K> &rule) {
-        const u32 segment = tile.span.count ? tile.segment : 0;
+        peeked_ = {}, cut_ = 0; // or the old ones would hold their registers through a tile
+        if (tile.span.count == 0) return;
+        const u32 segment = tile.segment;
         peeked_ = sort_.runs.get(tile.span, threadIdx.x);
         cut_ = level_.cuts[segment * FAN + Tree::cut_of(threadIdx.x)];
         if (threadIdx.x < sizeof rule / 4)
@@ -165,9 +167,14 @@ private:
 #pragma unroll
             for (K &key : keys) key = sort_.code.encode(key);
         }
-        if (rule.kind == Rule<K>::SEARCH) return Tree::template search<ROWS>(keys, slots_);
+        if (rule.kind == Rule<K>::SEARCH) {
+            Tree::template search<HP>(keys, slots_);
 #pragma unroll
-        for (u32 row = 0; row < ROWS; row++) slots_[row] = rule.even_digit(keys[row]);
+            for (u32 &slot : slots_) slot = Tree::number(slot);
+        } else {
+#pragma unroll
+            for (u32 row = 0; row < ROWS; row++) slots_[row] = rule.even_digit(keys[row]);
+        }
     }
 
     // Thread d gives the start and the count of digit d.
@@ -205,7 +212,7 @@ private:
     const Level<K> &level_;
     const Items<K, V> &from_, &to_;
     const TileWriter writer_;
-    const u32 input_count_; // for the first level: its one segment's, as the sample found it
+    const u32 input_count_; // as the first sample found it
     Run peeked_;            // this thread's run of the next tile
     K cut_;                 // and its node of that tile's search tree
     u32 slots_[ROWS];
@@ -216,7 +223,7 @@ template <class K, class V>
 __global__ void __launch_bounds__(TILE_THREADS, 2)
     partition_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level,
                      const __grid_constant__ Items<K, V> from, const __grid_constant__ Items<K, V> to) {
-    await_previous_kernel();
+    await_earlier_work();
     Partition<K, V>(sort, level, from, to).run();
 }
 

@@ -14,6 +14,13 @@ __device__ inline u64 random_bits(u64 seed, u32 nth) {
     return bits ^ bits >> 31;
 }
 
+// The fan with which this many levels cut the items into buckets of the aim's size. Equal fans make the shortest runs
+// as long as they can be.
+__host__ __device__ inline u32 even_fan(u32 items, u32 aim, u32 levels) {
+    const u32 buckets = divide_up(items, aim);
+    return levels == 1 ? buckets : u32(ceilf(levels == 2 ? sqrtf(float(buckets)) : cbrtf(float(buckets))));
+}
+
 template <class K> struct Sample {
     K *keys; // shared memory
     u32 size;
@@ -30,16 +37,16 @@ template <class K> struct Sample {
 };
 
 // Turns a thread's places in a span into the indices of their items, by binary searches that go in step.
-__device__ inline void search_runs(const Runs &runs, const Span &span, u32 (&places)[MERGE_ITEMS]) {
-    u32 found[MERGE_ITEMS];
+template <u32 PLACES> __device__ void search_runs(const Runs &runs, const Span &span, u32 (&places)[PLACES]) {
+    u32 found[PLACES];
 #pragma unroll
     for (u32 &run : found) run = span.first_run;
     for (u32 left = span.end_run - span.first_run; left > 1; left -= left / 2)
 #pragma unroll
-        for (u32 j = 0; j < MERGE_ITEMS; j++)
+        for (u32 j = 0; j < PLACES; j++)
             if (runs.begins[found[j] + left / 2] <= places[j]) found[j] += left / 2;
 #pragma unroll
-    for (u32 j = 0; j < MERGE_ITEMS; j++) places[j] += runs.offsets[found[j]];
+    for (u32 j = 0; j < PLACES; j++) places[j] += runs.offsets[found[j]];
 }
 
 // Draws one key at random from each of `sample.size` equal stretches, and returns their range.
@@ -139,7 +146,9 @@ template <class K> __device__ K cut_around_ties(const KeyCode<K> &code, K cut) {
 }
 
 // Interpolating over a bucket's range works unless its samples already fall into the same bins.
-template <class K> __device__ Method suggest_method(Sample<K> sample, KeyRange<K> keys, u32 aim) {
+template <class K> __device__ Method suggest_method(const Rule<K> &rule, Sample<K> sample, KeyRange<K> keys, u32 aim) {
+    // The outer buckets of an even rule reach past the sample.
+    if (sample.size == 0) return (keys.hi - keys.lo) / 8 > rule.width / rule.fan ? PIECEWISE : LINEAR;
     const K bin_width = (keys.hi - keys.lo) >> highest_one(3 * aim);
     const u32 first = sample.below(keys.lo), end = lesser(sample.through(keys.hi), first + 2 * OVERSAMPLING);
     u32 close = 0;
@@ -147,19 +156,45 @@ template <class K> __device__ Method suggest_method(Sample<K> sample, KeyRange<K
     return close > greater((end - first) / 16, 1u) ? PIECEWISE : LINEAR;
 }
 
-// Returns the segment's rule, and to thread d the cut of digit d. The last level leaves the sample sorted.
+// About how many others an item of an evenly cut segment finds in its linear bin. Samples that share a bin meet in a
+// hash table of bits, and so do some by chance.
+template <class K> __device__ float bin_company(const Rule<K> &rule, Sample<K> sample, u32 items, u32 aim) {
+    constexpr u32 HASH_BITS = 17, WORDS = (1 << HASH_BITS) / 32;
+    __shared__ u32 seen[WORDS], warp_totals[WARP];
+    for (u32 i = threadIdx.x; i < WORDS; i += blockDim.x) seen[i] = 0;
+    __syncthreads();
+    const u32 bins = 2 * aim * rule.fan, shift = greater<u32>(highest_one(rule.width), 30) - 30;
+    const u32 keys = u32(rule.width >> shift) + 1;
+    if (keys <= bins) return 0; // each has bins to itself
+    const u32 scale = u32((u64(bins) << 32) / keys);
+    u32 meetings = 0;
+    for (u32 i = threadIdx.x; i < sample.size; i += blockDim.x) {
+        const u32 bin = __umulhi(u32((sample.keys[i] - rule.base) >> shift), scale);
+        const u32 hash = bin * 0x9e3779b1 >> (32 - HASH_BITS);
+        meetings += atomicOr(&seen[hash / 32], 1u << hash % 32) >> hash % 32 & 1;
+    }
+    const float pairs = 0.5f * sample.size * sample.size;
+    return (block_exclusive(meetings, warp_totals).total / pairs - 1.f / (1 << HASH_BITS)) * items;
+}
+
+// Returns the segment's rule, and to thread d the cut of digit d. The last level leaves the sample sorted, or empty
+// if a linear finish suits the whole segment.
 template <class K>
 __device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const Bucket<K> &segment, const K *keys,
                                Sample<K> &sample, K &cut) {
     const u32 tie_cuts = level.first && sort.code.has_ties ? TIE_CUTS : 0;
-    const u32 fan = level.last ? lesser(divide_up(segment.span.count, sort.aim), FAN) : level.fan - tie_cuts;
+    const u32 wanted = even_fan(segment.span.count, sort.aim, level.remaining);
+    const u32 fan = lesser(greater(wanted, level.first ? LEAST_FIRST_FAN : 1), level.fan) - tie_cuts;
     sample.size = fan * lesser(OVERSAMPLING, blockDim.x * MERGE_ITEMS / fan);
     const KeyRange<K> drawn = draw(sort, level.first, keys, segment.span, sample);
 
     Rule<K> rule{};
     bool even = !tie_cuts && drawn.hi - drawn.lo > fan;
     if (even) even = fits_evenly(rule = even_rule(drawn, fan), sample);
-    if (!even || level.last) block_merge_sort<false>(sample.keys, nullptr, sample.size);
+    if (even && (!level.last || bin_company(rule, sample, segment.span.count, sort.aim) < LINEAR_COMPANY))
+        sample.size = 0;
+    else
+        block_merge_sort<false>(sample.keys, nullptr, sample.size);
     cut =
         even ? even_cut(rule, threadIdx.x, segment.keys.hi) : quantile_cut(sample, segment.keys, threadIdx.x, fan);
     if (tie_cuts) cut = cut_around_ties(sort.code, cut);
@@ -169,23 +204,24 @@ __device__ Rule<K> choose_cuts(const Sort<K> &sort, const Level<K> &level, const
 template <class K>
 __global__ void __launch_bounds__(MOST_THREADS)
     sample_kernel(const __grid_constant__ Sort<K> sort, const __grid_constant__ Level<K> level, const K *keys) {
-    await_previous_kernel();
+    await_earlier_work();
     const u32 index = blockIdx.x, digit = threadIdx.x;
     const Bucket<K> segment =
         level.first ? Bucket<K>{{0, ~K(0)}, {0, u32(sort.count.get()), 0, 0}} : level.segments[index];
     if (segment.span.count == 0) return;
-    if (level.first && threadIdx.x == 0) level.segments[0] = segment;
+    if (level.first && threadIdx.x == 0) level.segments[0] = segment, sort.jobs.counters->items = segment.span.count;
     for (u32 i = threadIdx.x; i < sort.chunks(segment.span.count); i += blockDim.x)
         level.chunk_owners[sort.first_chunk(index, segment.span.begin) + i] = index + 1;
 
+    K cut = segment.keys.hi, *const cuts = level.cuts + index * FAN;
     if (level.may_count && segment.keys.lo < segment.keys.hi && CountedSegment<K>::suits(sort, segment)) {
         const Rule<K> rule{segment.keys.lo, segment.keys.hi - segment.keys.lo, 0, 0, 0, Rule<K>::COUNTED};
         if (threadIdx.x == 0) level.rules[index] = rule;
+        if (digit < FAN) cuts[digit] = cut; // the partition loads them before it knows the rule
         return CountedSegment<K>(sort, sort.first_row(index, segment.span.begin), rule).clear();
     }
 
     Sample<K> sample{reinterpret_cast<K *>(dynamic_shared()), 0};
-    K cut = segment.keys.hi, *const cuts = level.cuts + index * FAN;
     Rule<K> rule{0, 0, 0, 0, 1, Rule<K>::ALL_EQUAL};
     if (!sort.code.all_equal(segment.keys)) rule = choose_cuts(sort, level, segment, keys, sample, cut);
     if (threadIdx.x == 0) level.rules[index] = rule;
@@ -194,7 +230,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
     __syncthreads();
     if (digit < rule.fan)
         level.methods[index * FAN + digit] =
-            suggest_method(sample, {digit ? cuts[digit - 1] + 1 : segment.keys.lo, cut}, sort.aim);
+            suggest_method(rule, sample, {digit ? cuts[digit - 1] + 1 : segment.keys.lo, cut}, sort.aim);
 }
 
 } // namespace hipc::large

@@ -8,8 +8,6 @@
 #include "partition.cuh"
 #include "sample.cuh"
 
-#include <cmath>
-
 namespace hipc::large {
 
 // Places are 32 bits wide, with room to round one up to a chunk.
@@ -17,22 +15,7 @@ constexpr i64 MOST_ITEMS = (i64(1) << 32) - (1 << 20);
 constexpr u32 LEAST_LEVELS = 2, MOST_LEVELS = 3;
 
 // The driver keeps some of each block's shared memory, and the kernels declare a little.
-constexpr u32 DRIVER_SHARED_BYTES = 1024, FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 8192;
-
-// As Queue::kernel_with_shared(), for a kernel that begins with await_previous_kernel().
-template <class... Params>
-void launch(Queue &queue, void (*kernel)(Params...), u32 blocks, u32 threads, u32 shared_bytes,
-            std::common_type_t<Params>... params) {
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{blocks,         threads, shared_bytes,
-                                    queue.stream(), &early,  queue.device.capability >= 90};
-    void *addresses[] = {&params...};
-    if (queue.ok())
-        queue.check(cudaLaunchKernelExC(&config, reinterpret_cast<const void *>(kernel), addresses),
-                    "launching a kernel");
-}
+constexpr u32 DRIVER_SHARED_BYTES = 1024, FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 24 << 10;
 
 template <class K, class V> class Schedule {
     static constexpr bool PAIRS = VALUE_BYTES<V> != 0;
@@ -82,9 +65,9 @@ public:
         }
         enqueue_finish<LINEAR>(queue, spare, out);
         enqueue_finish<PIECEWISE>(queue, spare, out);
-        launch(queue, equal_kernel<K, V>, (PAIRS ? 2 : 3) * device_.info.processors, TILE_THREADS, 0, sort_,
+        queue.early_kernel(equal_kernel<K, V>, (PAIRS ? 2 : 3) * device_.info.processors, TILE_THREADS, 0, sort_,
                levels_[depth_ - 1], spare, out);
-        launch(queue, merge_kernel<K, V>, device_.info.processors, large_threads_,
+        queue.early_kernel(merge_kernel<K, V>, device_.info.processors, large_threads_,
                merge_bytes<K, V>(large_threads_), sort_, spare, home.keys, out);
     }
 
@@ -99,14 +82,14 @@ private:
         sort_.aim = sort_.jobs.large_capacity / HEADROOM;
     }
 
-    // Equal fans make the shortest runs as long as they can be.
+    // For the count's bound. The samples choose smaller fans if the device finds fewer items.
     void choose_levels() {
         for (depth_ = LEAST_LEVELS; items_ > most_items(depth_);) depth_++;
-        const u32 even_fan = u32(std::ceil(std::pow(double(items_) / sort_.aim, 1.0 / depth_)));
-        const u32 fan = lesser(greater(even_fan, LEAST_INNER_FAN), FAN);
+        const u32 fan = lesser(greater(even_fan(items_, sort_.aim, depth_), LEAST_FIRST_FAN), FAN);
         for (u32 i = 0, segments = 1; i < depth_; i++, segments *= fan) {
             Level<K> &level = levels_[i];
             level.first = i == 0, level.last = i + 1 == depth_;
+            level.remaining = depth_ - i;
             level.may_count = !PAIRS && level.last;
             level.fan = level.last ? FAN : fan;
             level.segment_count = segments;
@@ -166,19 +149,19 @@ private:
         const bool wide = !level.last && level.fan * OVERSAMPLING > MOST_THREADS / 2 * MERGE_ITEMS &&
                           sample_bytes(MOST_THREADS) + SAMPLE_FIXED_BYTES <= u32(device_.shared_bytes);
         const u32 threads = wide ? MOST_THREADS : MOST_THREADS / 2;
-        launch(queue, sample_kernel<K>, level.segment_count, threads, sample_bytes(threads), sort_, level,
+        queue.early_kernel(sample_kernel<K>, level.segment_count, threads, sample_bytes(threads), sort_, level,
                from.keys);
-        launch(queue, partition_kernel<K, V>,
+        queue.early_kernel(partition_kernel<K, V>,
                lesser(level.tile_count, resident_blocks(TILE_THREADS, Partition<K, V>::SHARED_BYTES)), TILE_THREADS,
                Partition<K, V>::SHARED_BYTES, sort_, level, from, to);
-        launch(queue, index_kernel<K, TILE_SIZE>, level.chunk_count, INDEX_THREADS, 0, sort_, level, next);
+        queue.early_kernel(index_kernel<K, TILE_SIZE>, level.chunk_count, INDEX_THREADS, 0, sort_, level, next);
     }
 
     template <Method METHOD> void enqueue_finish(Queue &queue, Items<K, V> from, const Output<K, V> &out) const {
         for (const bool large : {false, true}) {
             const u32 threads = large ? large_threads_ : small_threads_;
             const FinishLayout<K, V, METHOD> layout(threads);
-            launch(queue, finish_kernel<K, V, METHOD>, resident_blocks(threads, layout.bytes), threads,
+            queue.early_kernel(finish_kernel<K, V, METHOD>, resident_blocks(threads, layout.bytes), threads,
                    layout.bytes, sort_, layout, from, out, large);
         }
     }

@@ -1,22 +1,19 @@
-// LEAVES - 1 sorted cuts as a search tree at the start of shared memory, after Sanders and Winkel's super scalar
-// sample sort. Each node repeats across the banks, so searches never conflict.
+// Sorted cuts at the start of shared memory, which many keys search in step and without branches, after Sanders and
+// Winkel's super scalar sample sort. Each cut repeats across the banks, so searches never conflict.
 #pragma once
 
 #include "collectives.cuh"
+#include "tuning.cuh"
 
 namespace hipc::large {
 
-template <class K, u32 LEAVES> class SearchTree {
+template <class K, u32 CUTS> class SearchTree {
 public:
-    static constexpr u32 NODE_BYTES = 128, BYTES = LEAVES * NODE_BYTES, BUILDERS = 2 * LEAVES;
+    static constexpr u32 NODE_BYTES = 128, BYTES = CUTS * NODE_BYTES, BUILDERS = 2 * CUTS;
 
-    // Which of the sorted cuts a builder plants.
-    __device__ static u32 cut_of(u32 builder) {
-        const u32 node = greater(builder / 2, 1u);
-        return ((2 * node + 1) * (LEAVES / 2) >> highest_one(node)) - LEAVES - 1;
-    }
+    // Two builders share a cut.
+    __device__ static u32 cut_of(u32 builder) { return builder / 2; }
 
-    // Two builders share a node.
     __device__ static void plant(u32 builder, K cut) {
         constexpr u32 VECTORS = NODE_BYTES / sizeof(uint4);
         const u32 low = u32(cut), high = sizeof(K) == 8 ? u32(u64(cut) >> 32) : low;
@@ -25,52 +22,44 @@ public:
         for (u32 j = 0; j < VECTORS; j += 2) node[(builder + j) % VECTORS] = {low, high, low, high};
     }
 
-    // How many cuts are less than each key. Call it after a barrier, once the tree is planted.
-    template <u32 KEYS> __device__ static void search(const K *keys, u32 *below) {
-        constexpr u32 BATCH = 4; // searches that go in step
-        const u32 column = u32(__cvta_generic_to_shared(dynamic_shared())) + threadIdx.x * sizeof(K) % NODE_BYTES;
-        const K root = load(column + NODE_BYTES), left = load(column + 2 * NODE_BYTES),
-                right = load(column + 3 * NODE_BYTES);
-        u32 *const addresses = below;
+    // For each key, the node of the first cut that is not less, or else of the last. Call it after a barrier, once
+    // the tree is planted. The cuts of the top HELD levels, one or two, stay in registers.
+    template <u32 HELD, u32 KEYS> __device__ static void search(const K (&keys)[KEYS], u32 (&nodes)[KEYS]) {
+        const u32 column = threadIdx.x * sizeof(K) % NODE_BYTES;
+        const K root = cut_at(column, CUTS / 2 - 1), left = cut_at(column, CUTS / 4 - 1),
+                right = cut_at(column, 3 * CUTS / 4 - 1);
 #pragma unroll
         for (u32 j = 0; j < KEYS; j++) {
             const bool high = root < keys[j];
-            addresses[j] = step(high ? column + 3 * NODE_BYTES : column + 2 * NODE_BYTES, high ? right : left,
-                                keys[j], column);
+            nodes[j] = high ? column + BYTES / 2 : column;
+            if (HELD == 2) skip_if(high ? right : left, keys[j], nodes[j], BYTES / 4);
         }
+        const char *probes = dynamic_shared() + (BYTES / 2 >> HELD) - NODE_BYTES;
+        if constexpr (UNR == 2 || (UNR && KEYS > 12)) {
 #pragma unroll
-        for (u32 first = 0; first < KEYS; first += BATCH)
+        for (u32 first = 0; first < KEYS; first += 4)
 #pragma unroll
-            for (u32 nodes = 4; nodes < LEAVES; nodes *= 2) {
-                K cuts[BATCH];
+        for (u32 step = CUTS / 2 >> HELD; step; step /= 2)
 #pragma unroll
-                for (u32 j = first; j < lesser(first + BATCH, KEYS); j++) cuts[j - first] = load(addresses[j]);
+            for (u32 j = first; j < lesser(first + 4, KEYS); j++) skip_if(cut_at(nodes[j], step - 1), keys[j], nodes[j], step * NODE_BYTES);
+        return; }
+#pragma unroll 1 // or the compiler would search for the keys two by two, and wait for every load
+        for (u32 step = BYTES / 2 >> HELD; step >= NODE_BYTES; step /= 2, probes -= step)
 #pragma unroll
-                for (u32 j = first; j < lesser(first + BATCH, KEYS); j++)
-                    addresses[j] = step(addresses[j], cuts[j - first], keys[j], column);
-            }
-#pragma unroll
-        for (u32 j = 0; j < KEYS; j++) below[j] = (addresses[j] - column) / NODE_BYTES - LEAVES;
+            for (u32 j = 0; j < KEYS; j++) skip_if(*reinterpret_cast<const K *>(probes + nodes[j]), keys[j], nodes[j], step);
+    }
+
+    __device__ static u32 number(u32 node) { return node / NODE_BYTES; }
+    __device__ static K cut_at(u32 node, u32 ahead = 0) {
+        return *reinterpret_cast<const K *>(dynamic_shared() + ahead * NODE_BYTES + node);
     }
 
 private:
-    // These two are assembly because the compiler's own choice takes half as many instructions again.
-    __device__ static K load(u32 address) {
-        K cut;
-        if constexpr (sizeof(K) == 8)
-            asm volatile("ld.shared.u64 %0, [%1];" : "=l"(cut) : "r"(address) : "memory");
-        else
-            asm volatile("ld.shared.u32 %0, [%1];" : "=r"(cut) : "r"(address) : "memory");
-        return cut;
-    }
-
-    // From node n to node 2n, or to 2n + 1 if its cut is less than the key.
-    __device__ static u32 step(u32 address, K cut, K key, u32 column) {
-        asm("{ .reg .pred less; .reg .u32 add; setp.ne.u32 less, %1, 0; selp.u32 add, %2, %3, less; mad.lo.u32 %0, "
-            "%0, 2, add; }"
-            : "+r"(address)
-            : "r"(u32(cut < key)), "r"(NODE_BYTES - column), "r"(-column));
-        return address;
+    // Assembly, because the compiler would select and then add.
+    __device__ static void skip_if(K cut, K key, u32 &node, u32 bytes) {
+        asm("{ .reg .pred less; setp.ne.u32 less, %1, 0; @less add.u32 %0, %0, %2; }"
+            : "+r"(node)
+            : "r"(u32(cut < key)), "r"(bytes));
     }
 };
 

@@ -6,13 +6,6 @@
 
 namespace hipc::large {
 
-// On Hopper a kernel starts before the one ahead of it has quite ended, so each calls this first.
-__device__ inline void await_previous_kernel() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
-}
-
 template <class T> __device__ T *shared_at(u32 offset) { return reinterpret_cast<T *>(dynamic_shared() + offset); }
 
 constexpr u32 CHUNK_TILES = 32;  // one block indexes a chunk, with a lane for each tile
@@ -74,7 +67,8 @@ using Tally = unsigned long long;
 template <class K> struct Level {
     bool first, last;
     bool may_count;                             // see counted.cuh
-    u32 fan;                                    // at the last level a bound: there each segment's follows its size
+    u32 remaining;                              // levels, with this one
+    u32 fan;                                    // a bound: each segment's follows its size
     u32 segment_count, chunk_count, tile_count; // bounds; the entries that are not used stay zero
 
     Bucket<K> *segments;
@@ -87,12 +81,13 @@ template <class K> struct Level {
     Tally *chunk_sums, *group_sums; // [chunk or group][digit]
 };
 
-// Ways to finish a bucket. One that fails hands the bucket to the next.
+// Ways to finish a bucket. LINEAR may hand one on to PIECEWISE; MERGE takes those that are too large for either.
 enum Method : u32 { LINEAR, PIECEWISE, MERGE, METHODS };
 
 struct Counters {
     u32 jobs[METHODS][2]; // small buckets, and large ones
     u32 equal_tiles;
+    u32 items; // the device's count, which is read once
 };
 
 // The last level's buckets. A method's small ones fill its list from the front, and its large ones from the back.

@@ -13,9 +13,8 @@ struct Tuning {
     u32 tile_items;   // for each thread of a partition: two tiles fill a Hopper processor's shared memory
     u32 bucket_items; // for each thread of a finish: likewise two small buckets
     i64 least_count;  // below this CUB is faster on some inputs
-    // Past this the tables would outgrow what a plan that overwrites its input may take: 1.25 times CUB's scratch,
-    // and
-    // 32 MB.
+    // Past this the tables would outgrow what a plan that overwrites its input may take: 1.25 times CUB's
+    // scratch, and 32 MB.
     i64 most_overwriting;
 };
 
@@ -41,7 +40,7 @@ constexpr u32 FAN = 256; // the most buckets that one level cuts a segment into
 constexpr u32 TILE_THREADS = 512;
 constexpr u32 MOST_THREADS = 1024;
 
-constexpr u32 PIVOTS = 256; // of a piecewise finish
+constexpr u32 PIVOTS = 256, OWN_BINS = 6; // of a piecewise finish; see bins.cuh
 
 constexpr u32 MERGE_ITEMS = 13; // for each thread of a merge sort; odd, to spread over the banks
 
@@ -51,15 +50,21 @@ constexpr u32 OVERSAMPLING = 52;
 // Buckets aim at this fraction of what a block can finish, which leaves room for the sample's error. They may grow
 // by STRETCH_PERCENT before another level is worth its pass.
 constexpr u32 HEADROOM = 3, STRETCH_PERCENT = 35;
-constexpr u32 LEAST_INNER_FAN = 16;
+constexpr u32 LEAST_FIRST_FAN = 16;
+
+// An evenly cut segment goes to the linear finish as a whole if an item finds fewer others than this in its bin.
+constexpr float LINEAR_COMPANY = 18;
 
 constexpr u32 MOST_COUNTED_KEYS = 8192; // in the range of a segment that is only counted
 
 // A warp counts by stretches of equal lanes if one of its rows has no more of them than this.
 constexpr u32 FEW_STRETCHES = 6;
 
-// In comparisons for each item of a bucket: from the first, a finish looks for bins that are in order already, and
-// past the others it gives up.
-constexpr u32 CHECKED_FROM = 20, LINEAR_PATIENCE = 32, PIECEWISE_PATIENCE = 200;
+// In comparisons for each item of a bucket. From the first a finish compares in longer strides, and from the second it
+// looks for bins that are in order already.
+constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 20;
+
+// Past these a linear finish gives up.
+constexpr u32 PLAIN_PATIENCE = 32, PACKED_PATIENCE = 48;
 
 } // namespace hipc::large
