@@ -33,14 +33,18 @@ static void add_large_sort(shape_list_t *list, plan_options_t options) {
     add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 120000});
 }
 
-// For all pairs, one block, and a grid; then segments of all lengths at once, and a few long ones.
+// For all pairs, a search, and a grid; then segments of all lengths at once, and a few long ones.
 static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
     const bool pairs = options.value_bytes == 4;
     add(list, (call_shape_t){whole, options, .count = 300, .in_place = pairs});
     add(list, (call_shape_t){whole, options, .count = pairs ? 6001 : 20001, .in_place = options.value_bytes == 8});
-    add(list, (call_shape_t){segmented, options, 12001, .segment_length = 16});
+    const int64_t listed = hipc_dtype_bytes(options.type) <= 2 ? 40001 : 12001;
+    add(list, (call_shape_t){segmented, options, listed, .segment_length = 16});
+    if (pairs)
+        add(list,
+            (call_shape_t){segmented, {.type = options.type, .value_bytes = 2}, listed, .segment_length = 16});
     if (pairs) add(list, (call_shape_t){whole, options, .count = 40001});
     if (pairs) add(list, (call_shape_t){segmented, options, 30001, .segment_length = 40000});
 }

@@ -54,6 +54,17 @@ static sort_options_t tiled_options(void) {
     }
 }
 
+// Options whose long segments are sorted by digits.
+static sort_options_t digit_options(void) {
+    for (;;) {
+        const sort_options_t options = random_sort_options(some_type());
+        const bool few_bits = options.flags & HIPC_SORT_BIT_RANGE ? options.end_bit - options.begin_bit <= 24
+                                                                  : hipc_dtype_bytes(options.type) <= 2;
+        const bool odd_values = options.value_bytes % 4 || options.value_bytes > 8;
+        if (options.value_bytes <= 16 && (few_bits || odd_values)) return options;
+    }
+}
+
 static bool worth_running(int64_t n) { return target->tuned || (n <= 10000 && random_below(4) == 0); }
 
 static void check_whole(sort_options_t options, int64_t n, pattern_t pattern) {
@@ -65,9 +76,9 @@ static void check_whole(sort_options_t options, int64_t n, pattern_t pattern) {
 
 // ---- Whole arrays ----
 
-static void all_pairs_at_every_pattern(void **state) {
+static void shares_at_every_pattern(void **state) {
     (void)state;
-    static const int64_t sizes[] = {1, 2, 31, 32, 33, 1024, 1025, 2500, 4500};
+    static const int64_t sizes[] = {1, 2, 31, 32, 33, 1024, 1025, 2000, 2500, 4092, 4093, 4500};
     for (size_t s = 0; s < COUNT_OF(sizes); s++)
         for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
             check_whole(tiled_options(), sizes[s], pattern);
@@ -127,7 +138,7 @@ static void a_defeated_sample_is_drawn_again(void **state) {
 
 // ---- Segments ----
 
-// Segments of these lengths, then `singles` of one item: with hundreds of segments, they are listed by length.
+// Segments of these lengths, then `singles` of one item: with thousands of segments, they are listed by length.
 static void check_lengths(sort_options_t options, const int64_t *lengths, int64_t given, int64_t singles,
                           pattern_t pattern) {
     int64_t n = singles;
@@ -151,8 +162,8 @@ static void segments_around_each_class(void **state) {
     for (size_t s = 0; s < COUNT_OF(lengths); s++) lengths[s] = ((int64_t)1 << s / 3) + (int64_t)(s % 3) - 1;
     for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++) {
         check_lengths(tiled_options(), lengths, COUNT_OF(lengths), 0, pattern);
-        check_lengths(tiled_options(), lengths, COUNT_OF(lengths), 600, pattern);
-        check_lengths(tiled_options(), lengths, COUNT_OF(lengths) - 12, 600, pattern);
+        check_lengths(tiled_options(), lengths, COUNT_OF(lengths), 2100, pattern);
+        check_lengths(tiled_options(), lengths, COUNT_OF(lengths) - 12, 2100, pattern);
     }
 }
 
@@ -163,16 +174,16 @@ static void padding_stays_behind_the_last_keys(void **state) {
     FOR_EACH_DTYPE(type)
     for (uint32_t direction = 0; direction <= HIPC_SORT_DESCENDING; direction++)
         check_lengths((sort_options_t){.type = type, .value_bytes = 4, .flags = HIPC_SORT_INDICES | direction},
-                      lengths, COUNT_OF(lengths), 600, KEYS_SPECIAL);
+                      lengths, COUNT_OF(lengths), 2100, KEYS_SPECIAL);
 }
 
 static void many_rows_of_each_class(void **state) {
     (void)state;
-    static const int64_t lengths[] = {1, 8, 9, 16, 17, 32, 33, 64, 65, 129, 257, 513, 1025};
+    static const int64_t lengths[] = {1, 2, 3, 8, 9, 16, 17, 18, 19, 32, 33, 64, 65, 129, 257, 513, 1025};
     for (size_t l = 0; l < COUNT_OF(lengths); l++) {
         const int64_t n = 550 * lengths[l] + random_below(100);
         if (!worth_running(n)) continue;
-        const sort_options_t options = tiled_options();
+        const sort_options_t options = l % 3 ? tiled_options() : digit_options();
         const pattern_t pattern = some_pattern();
         const int64_t count = sort_case_begin(&options, n, PATTERN_NAMES[pattern]);
         const test_segments_t segments =
@@ -180,6 +191,24 @@ static void many_rows_of_each_class(void **state) {
         check_sort(&options, make_keys(options.type, count, pattern), count, n, &segments);
         case_end();
     }
+}
+
+// The longest of a warp's segments decides how it lays them out in its lanes. A warp takes only a few segments
+// unless there are very many.
+static void short_segments_in_each_layout(void **state) {
+    (void)state;
+    enum { FEW = 2100, MANY = 36000 };
+    static const int64_t longest[] = {2, 16, 18, 32};
+    static const hipc_dtype_t types[] = {HIPC_I8, HIPC_F16, HIPC_F32, HIPC_U64};
+    static int64_t lengths[MANY];
+    for (size_t l = 0; l < COUNT_OF(longest); l++)
+        for (size_t t = 0; t < COUNT_OF(types); t++) {
+            const int64_t segments = t == l ? MANY : FEW;
+            for (int64_t s = 0; s < segments; s++)
+                lengths[s] = longest[l] - random_below(2) * random_below(longest[l] + 1);
+            check_lengths(random_sort_options(types[t]), lengths, segments, 0,
+                          random_below(2) ? KEYS_FEW : KEYS_SPECIAL);
+        }
 }
 
 // The mean length sets the size of the blocks, and so of their tiles.
@@ -210,20 +239,91 @@ static void segments_that_take_two_rounds(void **state) {
         .type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES, .no_keys_out = true};
     const sort_options_t overwriting = {.type = HIPC_I64, .value_bytes = 4, .flags = HIPC_SORT_OVERWRITE_INPUT};
     const sort_options_t in_place = {
-        .type = HIPC_U16, .value_bytes = 4, .keys_in_place = true, .values_in_place = true};
+        .type = HIPC_U32, .value_bytes = 4, .keys_in_place = true, .values_in_place = true};
     check_lengths(positions, long_ones, 2, 600, KEYS_HEAVY);
     check_lengths(overwriting, long_ones, 2, 0, KEYS_CLUSTERS);
     check_lengths(in_place, with_more_tiles_than_threads, 1, 0, KEYS_RISING);
+}
+
+// ---- Segments by digits ----
+
+// The mean length sets the size of the blocks. With thousands of segments, they are listed.
+static void digits_in_blocks_of_each_size(void **state) {
+    (void)state;
+    static const int64_t lengths[][6] = {{1, 128, 129, 1025, 4096, 4097},
+                                         {513, 3000, 4864, 8192, 8193, 9000},
+                                         {0, 5000, 12000, 16384, 16385, 20000}};
+    for (size_t l = 0; l < COUNT_OF(lengths); l++)
+        for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++)
+            check_lengths(digit_options(), lengths[l], COUNT_OF(lengths[l]), pattern % 3 ? 0 : 2100, pattern);
+}
+
+// Listed, these go to the lanes and the network.
+static void short_segments_take_any_values(void **state) {
+    (void)state;
+    static const int64_t lengths[] = {2, 8, 9, 17, 32, 33, 64, 65, 200, 512, 513, 1024};
+    for (int32_t bytes = 1; bytes <= 16; bytes++)
+        for (int in_place = 0; in_place <= 1; in_place++)
+            check_lengths((sort_options_t){.type = some_type(),
+                                           .value_bytes = bytes,
+                                           .flags = some_direction(),
+                                           .values_in_place = in_place},
+                          lengths, COUNT_OF(lengths), 2100, some_pattern());
+}
+
+// Whether a pass would write its own input depends on the number of passes, and on where each array lies.
+static void passes_end_in_the_output(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has these passes");
+    static const sort_options_t placements[] = {
+        {.value_bytes = 0},
+        {.value_bytes = 3, .keys_in_place = true},
+        {.value_bytes = 16, .values_in_place = true},
+        {.value_bytes = 2, .flags = HIPC_SORT_OVERWRITE_INPUT},
+        {.value_bytes = 8, .flags = HIPC_SORT_INDICES | HIPC_SORT_OVERWRITE_INPUT},
+        {.value_bytes = 4, .flags = HIPC_SORT_INDICES, .no_keys_out = true}};
+    static const int64_t cut_and_lone[] = {70001, 9000, 300, 25000};
+    for (size_t p = 0; p < COUNT_OF(placements); p++)
+        for (int32_t passes = 1; passes <= 3; passes++) {
+            sort_options_t options = placements[p];
+            options.type = passes == 2 ? HIPC_U64 : HIPC_I32;
+            options.flags |= HIPC_SORT_BIT_RANGE | some_direction();
+            options.begin_bit = 3;
+            options.end_bit = 8 * passes + 1;
+            check_lengths(options, cut_and_lone, COUNT_OF(cut_and_lone), 0, KEYS_RANDOM);
+        }
+}
+
+// Blocks come back for more chunks, and a thread sums the counts of several.
+static void more_chunks_than_blocks(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has these chunks");
+    static const int64_t lengths[] = {1500000, 40000, 900000};
+    check_lengths((sort_options_t){.type = HIPC_F16, .value_bytes = 1}, lengths, COUNT_OF(lengths), 2100,
+                  KEYS_SPECIAL);
+}
+
+// Segments of middle lengths reach the sort by digits after crowded bins, or because the blocks are small.
+static void middle_segments_change_hands(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned sort has the middle list");
+    enum { SEGMENTS = 220 };
+    int64_t lengths[SEGMENTS];
+    for (int64_t s = 0; s < SEGMENTS; s++)
+        lengths[s] = s % 50 == 7 ? 4096 : s % 50 == 8 ? 5889 : 4097 + s * 37 % 1792;
+    check_lengths((sort_options_t){.type = HIPC_U32, .keys_in_place = true}, lengths, SEGMENTS, 0, KEYS_CLUSTERS);
+    check_lengths((sort_options_t){.type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES}, lengths,
+                  SEGMENTS, 600, KEYS_HEAVY);
 }
 
 // They ask for more room in the lists and tables than there is.
 static void overlapping_segments_stay_in_bounds(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned sort has these lists");
-    enum { COUNT = 50000, MOST = 3000 };
+    enum { COUNT = 150000, MOST = 3000 };
     for (int64_t total = 30; total <= MOST; total *= 10)
-        for (int64_t longest = 50; longest <= COUNT; longest *= 10) {
-            const sort_options_t options = tiled_options();
+        for (int64_t longest = 150; longest <= COUNT; longest *= 10) {
+            const sort_options_t options = random_below(2) ? tiled_options() : digit_options();
             case_begin_plain("%d overlapping segments of up to %d items", (int)total, (int)longest);
             int64_t *begin = host_array(total, sizeof *begin), *end = host_array(total, sizeof *end);
             for (int64_t s = 0; s < total; s++) {
@@ -272,10 +372,13 @@ static void counters_that_wrap(void **state) {
     }
 }
 
-SUITE(radix_sort_small, cmocka_unit_test(all_pairs_at_every_pattern), cmocka_unit_test(around_a_tile),
+SUITE(radix_sort_small, cmocka_unit_test(shares_at_every_pattern), cmocka_unit_test(around_a_tile),
       cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
       cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
       cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),
-      cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(many_medium_segments),
-      cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(overlapping_segments_stay_in_bounds),
+      cmocka_unit_test(short_segments_in_each_layout), cmocka_unit_test(segments_in_blocks_of_each_size),
+      cmocka_unit_test(many_medium_segments), cmocka_unit_test(segments_that_take_two_rounds),
+      cmocka_unit_test(digits_in_blocks_of_each_size), cmocka_unit_test(short_segments_take_any_values),
+      cmocka_unit_test(passes_end_in_the_output), cmocka_unit_test(more_chunks_than_blocks),
+      cmocka_unit_test(middle_segments_change_hands), cmocka_unit_test(overlapping_segments_stay_in_bounds),
       cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))

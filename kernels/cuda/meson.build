@@ -54,6 +54,7 @@ cuda_sources = files(
   'tuned/radix_sort_large.cu',
   'tuned/radix_sort_passes.cu',
   'tuned/radix_sort_segmented.cu',
+  'tuned/radix_sort_segmented_digits.cu',
   'tuned/radix_sort_segmented_long.cu',
   'tuned/radix_sort_segmented_medium.cu',
   'tuned/radix_sort_segmented_short.cu',

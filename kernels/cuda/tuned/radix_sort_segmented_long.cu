@@ -28,13 +28,11 @@ struct Round {
     u32 segment_tickets, tile_tickets, bucket_tickets;
 };
 
-template <class K> struct LongSort {
+template <class K> struct LongSort : SpareArrays<K> {
     SegmentJob<K> job;
     BlockShape shape;
     bool together = false; // the launch is cooperative
-    Arrays<K> spare{};
-    Arrays<K> between{}; // the outputs, with a home for keys that are not wanted
-    Round *rounds{};     // this one and the next take turns in two
+    Round *rounds{};       // this one and the next take turns in two
     Span *segments{};
     Task *tiles{}, *buckets{};
     Entry<Rank<K>> *splitters{};
@@ -164,52 +162,42 @@ __device__ __forceinline__ void sort_bucket(const LongBlock<K> &block, const Lon
     BlockSort(block, pieces.items).store(sort.job.out, task.segment.begin + pieces.items_before);
 }
 
-// Deals out the numbers below `count`, by ticket if there are tickets.
-template <class K, class Work>
-__device__ __forceinline__ void for_each_task(const LongBlock<K> &block, u32 count, u32 *tickets, Work work) {
-    for (u32 task = blockIdx.x, turn = 0; task < count; turn ^= 1) {
-        const u32 ticket = tickets && threadIdx.x == 0 ? atomicAdd(tickets, 1) : task;
-        work(task);
-        if (threadIdx.x == 0) block.fixed.tickets[turn] = ticket;
-        __syncthreads();
-        task = gridDim.x + block.fixed.tickets[turn];
-    }
-}
-
 // Some block will soon need the task that lies a grid's width ahead.
 __device__ Task read_task(const Task *tasks, u32 number, u32 count) {
     if (threadIdx.x == 0 && number + gridDim.x < count) prefetch(tasks + number + gridDim.x);
     return tasks[number];
 }
 
-// Whether the blocks must work together, to split segments or to share out many. Each comes to the same answer.
-template <class K> __device__ bool must_meet(const SegmentJob<K> &job, u32 capacity) {
-    if (job.listed) return job.lists[LONG_LIST].size() > 0;
-    if (job.segments.count > FEW_SEGMENTS) return true;
-    bool splits = false;
-    for (u32 s = threadIdx.x; s < job.segments.count; s += blockDim.x)
-        splits |= job.segment(s, job.count.get()).length > capacity;
-    return __syncthreads_or(splits);
+// A block that has met crowded bins expects more of them.
+template <class K>
+__device__ bool leaves_to_digits(const LongBlock<K> &block, const SegmentJob<K> &job, Span segment) {
+    return job.leaves_middle && is_middle(segment.length) &&
+           (segment.length > block.capacity || block.fixed.met_crowd);
 }
 
 template <class K>
 __global__ void __launch_bounds__(MOST_THREADS) sort_long(const __grid_constant__ LongSort<K> sort) {
+    begin_early_kernel();
     const SegmentJob<K> &job = sort.job;
     const LongBlock<K> block(job, sort.shape);
-    const bool meets = sort.together && must_meet(job, block.capacity);
+    if (threadIdx.x == 0) block.fixed.met_crowd = false;
+    __syncthreads();
+    const bool meets = sort.together && job.must_meet(LONG_LIST, block.capacity);
     if (meets) {
         if (grid_thread() == 0) sort.rounds[0] = {};
         sync_grid();
     }
-    u32 segments = job.listed ? job.lists[LONG_LIST].size() : u32(job.segments.count);
+    u32 segments = job.size_of(LONG_LIST);
     for (u32 number = 0; segments; number++) {
         Round &round = sort.rounds[number % 2], &next = sort.rounds[(number + 1) % 2];
         const Arrays<K> from = number ? sort.between : job.in;
-        for_each_task(block, segments, meets ? &round.segment_tickets : nullptr, [&](u32 s) {
-            const Span segment = number       ? sort.segments[s]
-                                 : job.listed ? job.lists[LONG_LIST].spans[s]
-                                              : job.segment(s, job.count.get());
-            if (segment.length) begin_segment(block, sort, round, from, segment);
+        for_each_task(block.fixed.tickets, segments, meets ? &round.segment_tickets : nullptr, [&](u32 s) {
+            const Span segment = number ? sort.segments[s] : job.segment_of(LONG_LIST, s);
+            if (number == 0 && leaves_to_digits(block, job, segment)) {
+                if (threadIdx.x == 0) job.lists[MIDDLE_LIST].add(segment);
+            } else if (segment.length) {
+                begin_segment(block, sort, round, from, segment);
+            }
         });
         if (!meets) return;
         sync_grid();
@@ -217,11 +205,11 @@ __global__ void __launch_bounds__(MOST_THREADS) sort_long(const __grid_constant_
         const u32 tiles = round.tiles, buckets = round.buckets;
         if (tiles == 0) return;
         if (grid_thread() == 0) next = {};
-        for_each_task(block, tiles, &round.tile_tickets,
+        for_each_task(block.fixed.tickets, tiles, &round.tile_tickets,
                       [&](u32 t) { group_tile(block, sort, from, read_task(sort.tiles, t, tiles)); });
         sync_grid();
 
-        for_each_task(block, buckets, &round.bucket_tickets,
+        for_each_task(block.fixed.tickets, buckets, &round.bucket_tickets,
                       [&](u32 b) { sort_bucket(block, sort, next, read_task(sort.buckets, b, buckets)); });
         sync_grid();
         segments = next.segments;
@@ -238,32 +226,18 @@ template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K
     sort.buckets = take<Task>(scratch, buckets);
     sort.splitters = take<Entry<Rank<K>>>(scratch, buckets);
     sort.table = take<u16>(scratch, tiles << LEVELS);
-
-    // A tile is grouped where it lies, so inputs that may be overwritten can be the spare arrays.
-    const u32 flags = spec.params.radix_sort.flags;
-    const bool overwrite = flags & HIPC_SORT_OVERWRITE_INPUT, positions = flags & HIPC_SORT_INDICES;
-    sort.spare.keys = overwrite ? job.in.keys : take<K>(scratch, count);
-    sort.spare.values = overwrite && !positions ? job.in.values : take<u8>(scratch, count * job.value_bytes);
-    sort.between = job.out;
-    if (positions && !overwrite && !job.out.keys) sort.between.keys = take<K>(scratch, count);
-}
-
-// Where there is little shared memory, half as many blocks share it.
-u32 blocks_per_processor(const device_t &device, u32 threads) {
-    return greater(MOST_THREADS / threads / (device.shared_bytes < ROOMY_SHARED_BYTES ? 2 : 1), 1u);
+    sort.take(spec, job.in, job.out, count, scratch);
 }
 
 template <class K> BlockShape block_shape(const device_t &device, u32 threads, u32 value_bytes) {
-    constexpr u32 RESERVED = 1024; // by the driver, for each block
-    return LongBlock<K>::shape_within(
-        (device.shared_bytes + RESERVED) / blocks_per_processor(device, threads) - RESERVED, threads, value_bytes);
+    return LongBlock<K>::shape_within(shared_bytes_of_each(device, threads), threads, value_bytes);
 }
 
 // The smallest blocks whose tiles should hold whole segments. The host knows only the mean length of those that
 // come by offsets, and lets them vary by a quarter before it takes small blocks.
 template <class K> BlockShape choose_shape(const device_t &device, const SegmentJob<K> &job) {
     const bool rows = !job.segments.begin;
-    const i64 length = rows ? job.segments.length : job.count.bound / job.segments.count;
+    const i64 length = job.usual_length();
     const auto shape_of = [&](u32 threads) { return block_shape<K>(device, threads, job.value_bytes); };
     const BlockShape least = shape_of(LEAST_THREADS), usual = shape_of(USUAL_THREADS),
                      most = shape_of(MOST_THREADS);
@@ -277,27 +251,27 @@ template <class K> BlockShape choose_shape(const device_t &device, const Segment
 template <class K>
 void take_long_segment_scratch(const spec_t &spec, const SegmentJob<K> &job, scratch_t &scratch) {
     // The smallest tiles need the most tasks.
-    LongSort<K> sort{job, block_shape<K>(*spec.device, LEAST_THREADS, job.value_bytes)};
+    LongSort<K> sort{{}, job, block_shape<K>(*spec.device, LEAST_THREADS, job.value_bytes)};
     carve(spec, scratch, sort);
 }
 
 template <class K>
 void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &job, scratch_t scratch) {
-    LongSort<K> sort{job, choose_shape(queue.device, job)};
+    LongSort<K> sort{{}, job, choose_shape(queue.device, job)};
     carve(spec, scratch, sort);
     const BlockShape shape = sort.shape;
     const bool may_split = job.longest() > shape.capacity;
     sort.together = may_split || job.segments.count > FEW_SEGMENTS;
     const i64 most_tasks = job.segments.count + (may_split ? job.count.bound / mean_bucket(shape.capacity) : 0);
-    const i64 blocks = queue.striding_blocks(most_tasks, 1, blocks_per_processor(queue.device, shape.threads));
-    launch_blocks(queue, sort.together, sort_long<K>, u32(blocks), shape.threads,
-                  LongBlock<K>::shared_bytes(shape, job.value_bytes), sort);
+    const i64 blocks =
+        lesser<i64>(most_tasks, spread_blocks(queue.device, shape.threads,
+                                              greater(job.segments.count, job.count.bound / shape.capacity)));
+    launch_early(queue, sort.together, sort_long<K>, u32(blocks), shape.threads,
+                 LongBlock<K>::shared_bytes(shape, job.value_bytes), sort);
 }
 
-template void take_long_segment_scratch(const spec_t &, const SegmentJob<u16> &, scratch_t &);
 template void take_long_segment_scratch(const spec_t &, const SegmentJob<u32> &, scratch_t &);
 template void take_long_segment_scratch(const spec_t &, const SegmentJob<u64> &, scratch_t &);
-template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u16> &, scratch_t);
 template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u32> &, scratch_t);
 template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u64> &, scratch_t);
 

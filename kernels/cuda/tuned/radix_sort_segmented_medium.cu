@@ -94,15 +94,31 @@ __device__ __forceinline__ void store_rows(const Job<K> &job, Tile<K> tile, cons
     });
 }
 
+// Values that are not plain go straight from the input to the output. Inlined, this would make the network spill.
+__device__ __noinline__ void move_rows(const void *from, void *to, ItemShape shape, const Span *spans, u32 log,
+                                       const u16 *sources) {
+    const auto move = [&](u32 j) {
+        const RowPair pair = row_pair(spans, log, j / 2);
+        return Move{pair.segment.begin + sources[j * THREADS] % (1u << log), pair.first_item() + j % 2 * WARP,
+                    pair.has(j % 2)};
+    };
+    move_values<ITEMS, 8>(from, to, shape, move, [] { __syncthreads(); });
+}
+
 template <class K, class Item>
-__device__ __forceinline__ void sort_tile(const Job<K> &job, Shared<K, Item> &shared, const Span *spans, u32 log,
-                                          K padding) {
+__device__ __forceinline__ void sort_tile(const SegmentJob<K> &job, Shared<K, Item> &shared, const Span *spans,
+                                          u32 log, K padding) {
     const Tile<K> tile{shared.keys, &shared + 1};
     Network<Item> network(shared.exchange, log);
     fetch_rows(job, tile, spans, log, padding);
     make_items(job.order, tile.keys, network.items);
     network.sort();
     store_rows(job, tile, spans, log, network.items);
+    if (job.plain_values) return;
+    u16 *const sources = static_cast<u16 *>(tile.values) + threadIdx.x;
+#pragma unroll
+    for (u32 j = 0; j < ITEMS; j++) sources[j * THREADS] = u16(network.items[j].position());
+    move_rows(job.in.values, job.out.values, job.value_shape, spans, log, sources);
 }
 
 // Walks the lists from the longest segments down, numbering their tiles. Rows are one such list.
@@ -132,7 +148,7 @@ public:
         if (job.listed && s < segments)
             copy_async<sizeof(Span)>(spans + threadIdx.x, list().spans + s);
         else
-            spans[threadIdx.x] = job.listed ? Span{} : job.segment(s, job.count.get());
+            spans[threadIdx.x] = job.listed ? Span{} : job.segment(s);
     }
 
 private:
@@ -146,6 +162,7 @@ private:
 template <class K, class Item>
 __global__ void __launch_bounds__(THREADS, network_blocks(sizeof(K)))
     sort_medium(const __grid_constant__ SegmentJob<K> job, K padding) {
+    begin_early_kernel();
     auto &shared = *reinterpret_cast<Shared<K, Item> *>(dynamic_shared());
     TileWalk walk(job);
     if (!walk.reach(blockIdx.x)) return;
@@ -157,7 +174,7 @@ __global__ void __launch_bounds__(THREADS, network_blocks(sizeof(K)))
         const u32 log = walk.log;
         const bool more = walk.reach(next);
         if (more) walk.fetch_spans(next, shared.spans[turn ^ 1]);
-        const u32 ticket = more && threadIdx.x == 0 ? atomicAdd(job.ticket, 1) : 0;
+        const u32 ticket = more && threadIdx.x == 0 ? atomicAdd(job.tickets, 1) : 0;
         sort_tile(job, shared, shared.spans[turn], log, padding);
         if (!more) return;
         if (threadIdx.x == 0) shared.tickets[turn] = ticket;
@@ -172,19 +189,21 @@ template <class K> K last_key(const KeyOrder<K> &order) {
     return order.negative_flip ? K(order.sign | order.infinity) : order.sign;
 }
 
-template <class Item, class K> void launch(Queue &queue, const SegmentJob<K> &job) {
+template <class Item, class K> void launch(Queue &queue, SegmentJob<K> job) {
+    if (!job.plain_values) job.value_bytes = 0; // the tile holds their sources instead
     // A tile that is not a list's last is more than half full. Rows get a block for each tile.
     const i64 most_tiles = lesser(job.segments.count, 2 * job.count.bound / TILE + NETWORK_LISTS);
     const i64 blocks = job.listed ? queue.striding_blocks(most_tiles, 1, network_blocks(sizeof(K)))
                                   : divide_up(job.segments.count, TILE >> log2_up(job.longest()));
-    queue.kernel_with_shared(sort_medium<K, Item>, blocks, THREADS,
-                             sizeof(Shared<K, Item>) + TILE * job.value_bytes, job, last_key(job.order));
+    queue.early_kernel(sort_medium<K, Item>, blocks, THREADS,
+                       sizeof(Shared<K, Item>) + TILE * (job.plain_values ? job.value_bytes : sizeof(u16)), job,
+                       last_key(job.order));
 }
 
 } // namespace
 
 template <class K> void sort_medium_segments(Queue &queue, const SegmentJob<K> &job) {
-    if constexpr (sizeof(K) == 2)
+    if constexpr (sizeof(K) <= 2)
         launch<PackedItem<u32>>(queue, job);
     else if constexpr (sizeof(K) == 8)
         launch<WideItem>(queue, job);
@@ -194,6 +213,7 @@ template <class K> void sort_medium_segments(Queue &queue, const SegmentJob<K> &
         launch<PackedItem<u64>>(queue, job);
 }
 
+template void sort_medium_segments(Queue &, const SegmentJob<u8> &);
 template void sort_medium_segments(Queue &, const SegmentJob<u16> &);
 template void sort_medium_segments(Queue &, const SegmentJob<u32> &);
 template void sort_medium_segments(Queue &, const SegmentJob<u64> &);

@@ -1,5 +1,5 @@
-// Sorts up to about two million items in one launch. A few thousand are each compared with all the others, a tile's
-// worth is sorted by one block, and a cooperative grid sample-sorts more:
+// Sorts up to about two million items in one launch. Up to a tile's worth, every block reads all items and finds
+// the places of its share of them. A cooperative grid sample-sorts more:
 //
 //   1. The blocks rank a sample, and so choose splitters.
 //   2. Each groups a tile by bucket.
@@ -24,6 +24,7 @@ template <class K> using SmallBlock = Block<K, LEVELS>;
 template <class K>
 __global__ void __launch_bounds__(MOST_THREADS)
     sort_by_all_pairs(const __grid_constant__ Job<K> job, BlockShape shape) {
+    begin_early_kernel();
     const SmallBlock<K> block(job, shape);
     const u32 count = u32(job.count.get());
     block.fetch(job.in, {0, count}, 0);
@@ -34,6 +35,55 @@ __global__ void __launch_bounds__(MOST_THREADS)
     place_by_all_pairs(block.ranks(), count, block.words(), blockIdx.x, gridDim.x, [&](u32 p, u32 place) {
         block.with_writer(job.out, 0, [&](auto writer) { writer.store(p, place); });
     });
+}
+
+// ---- Searching ----
+
+// Makes the block's share of the items the splitters of a tree. Ends with a barrier.
+template <class K> __device__ void plant_share(const SmallBlock<K> &block, SplitterTree<Rank<K>> tree, Span share) {
+    using R = Rank<K>;
+    if (threadIdx.x < share.length)
+        block.ranks()[threadIdx.x] = block.rank(share.begin + threadIdx.x);
+    else if (threadIdx.x + 1 < tree.leaves())
+        tree.splitter(threadIdx.x) = Entry<R>::of(~R(0), ~0u);
+    place_by_all_pairs(block.ranks(), share.length, block.words(), 0, 1, [&](u32 s, u32 place) {
+        tree.splitter(place) = Entry<R>::of(block.ranks()[s], share.begin + s);
+    });
+    __syncthreads();
+}
+
+// As above, but each item searches the block's share. A splitter is the last item of its bucket, so the sizes of
+// the buckets give its place.
+template <class K>
+__global__ void __launch_bounds__(MOST_THREADS)
+    sort_by_searching(const __grid_constant__ Job<K> job, BlockShape shape, u32 levels) {
+    begin_early_kernel();
+    const SmallBlock<K> block(job, shape);
+    const SplitterTree<Rank<K>> tree{block.fixed.nodes, levels};
+    const u32 count = u32(job.count.get()), begin = blockIdx.x * (tree.leaves() - 1);
+    u32 *const sizes = reinterpret_cast<u32 *>(block.ranks() + tree.leaves() + WARP);
+    block.fetch(job.in, {0, count}, 0);
+    if (threadIdx.x < tree.leaves()) sizes[threadIdx.x] = 0;
+    await_fetches();
+    if (job.in_place()) sync_grid();
+    if (begin >= count) return;
+
+    const Span share{begin, lesser(tree.leaves() - 1, count - begin)};
+    plant_share(block, tree, share);
+    if (warp_has_items(count)) {
+        Rank<K> ranks[TILE_ROWS];
+        u32 buckets[TILE_ROWS];
+        block.load_own_ranks(ranks);
+        tree.search(ranks, 0, buckets, [](u32, i32) {});
+        for_own_places([&](u32 row, u32 p) {
+            if (p < count) atomicAdd(sizes + buckets[row], 1);
+        });
+    }
+    __syncthreads();
+    const u32 size = threadIdx.x < share.length ? sizes[threadIdx.x] : 0;
+    const u32 place = block.scan(size, share.length).before + size - 1;
+    if (threadIdx.x < share.length)
+        block.with_writer(job.out, 0, [&](auto writer) { writer.store(tree.splitter(threadIdx.x).tag, place); });
 }
 
 // ---- Sample sort ----
@@ -168,6 +218,7 @@ __device__ __forceinline__ void sort_buckets(const SmallBlock<K> &block, const G
 
 template <class K>
 __global__ void __launch_bounds__(MOST_THREADS) sort_by_samples(const __grid_constant__ GridSort<K> sort) {
+    begin_early_kernel();
     const SmallBlock<K> block(sort.job, sort.shape.block);
     const u32 count = u32(sort.job.count.get());
     if (count > block.capacity) {
@@ -199,6 +250,13 @@ u32 all_pairs_blocks(const spec_t &spec, i64 count) {
                    divide_up(rows, blocks) * rows <= most_row_pairs(dtype_bytes(spec.params.radix_sort.key_type))
                ? u32(blocks)
                : 0;
+}
+
+// The levels of a tree that holds a block's share, or 0 if there are too many items to sort by searching.
+u32 search_levels(const spec_t &spec, i64 count) {
+    if (count > capacity(spec)) return 0;
+    const u32 levels = log2_up(u32(divide_up(count, spec.device->info.processors)) + 1);
+    return levels <= LEVELS ? levels : 0;
 }
 
 // The most that the finest split, with a sample that fits in a tile, can take.
@@ -273,19 +331,25 @@ size_t scratch_bytes(const spec_t *spec, i64 count) {
 
 const char *describe(const spec_t *spec, i64 count) {
     if (all_pairs_blocks(*spec, count)) return "comparison of all pairs";
+    if (search_levels(*spec, count)) return "search of each block's share by all items";
     return count <= capacity(*spec) ? "bin sort in one block" : "sample sort in one cooperative launch";
 }
 
 template <class K> void launch_all_pairs(Queue &queue, const Job<K> &job, u32 blocks) {
     const BlockShape shape{MOST_THREADS, u32(divide_up(job.count.bound, WARP_ITEMS) * WARP_ITEMS)};
-    launch_blocks(queue, job.in_place(), sort_by_all_pairs<K>, blocks, shape.threads,
-                  SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape);
+    launch_early(queue, job.in_place(), sort_by_all_pairs<K>, blocks, shape.threads,
+                 SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape);
+}
+
+template <class K> void launch_searching(Queue &queue, const Job<K> &job, BlockShape shape, u32 levels) {
+    launch_early(queue, job.in_place(), sort_by_searching<K>, u32(divide_up(job.count.bound, (1 << levels) - 1)),
+                 shape.threads, SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape, levels);
 }
 
 template <class K> void launch_samples(Queue &queue, const GridSort<K> &sort) {
     const Shape &shape = sort.shape;
-    launch_blocks(queue, sort.job.count.bound > shape.block.capacity, sort_by_samples<K>, shape.blocks,
-                  shape.block.threads, SmallBlock<K>::shared_bytes(shape.block, sort.job.value_bytes), sort);
+    launch_early(queue, sort.job.count.bound > shape.block.capacity, sort_by_samples<K>, shape.blocks,
+                 shape.block.threads, SmallBlock<K>::shared_bytes(shape.block, sort.job.value_bytes), sort);
 }
 
 hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untyped_job) {
@@ -297,6 +361,8 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untype
         using K = decltype(key);
         if (const u32 blocks = all_pairs_blocks(*spec, launch->count))
             launch_all_pairs(queue, Job<K>(*spec, job, queue.count()), blocks);
+        else if (const u32 levels = search_levels(*spec, launch->count))
+            launch_searching(queue, Job<K>(*spec, job, queue.count()), block_shape(*spec, MOST_THREADS), levels);
         else
             launch_samples(queue, plan_sort<K>(*spec, job, queue.count(), scratch));
     });

@@ -6,22 +6,29 @@
 
 namespace hipc::tiled {
 
+// Calls visit(i, ranks[i]) for N ranks. They are aligned to 16 bytes, or to 8 if their size is no multiple of 16.
+template <u32 N, class R, class Visit> __device__ __forceinline__ void for_each_rank(const R *ranks, Visit visit) {
+    constexpr u32 BYTES = N * sizeof(R) % 16 ? 8 : 16, AT_ONCE = BYTES / sizeof(R);
+    struct alignas(BYTES) Vector {
+        R ranks[AT_ONCE];
+    };
+#pragma unroll
+    for (u32 v = 0; v < N / AT_ONCE; v++) {
+        const Vector vector = reinterpret_cast<const Vector *>(ranks)[v];
+#pragma unroll
+        for (u32 k = 0; k < AT_ONCE; k++) visit(v * AT_ONCE + k, vector.ranks[k]);
+    }
+}
+
 // Counts in a float's low bits, because the comparisons alone keep the integer units busy.
 class Tally {
 public:
     __device__ u32 count() const { return bit_cast<u32>(sum) - bit_cast<u32>(ZERO); }
 
-    // Counts those of N ranks that are below `rank`, or above it. They are aligned to 16 bytes.
+    // Counts those of N ranks that are below `rank`, or above it.
     template <u32 N, bool ABOVE = false, class R> __device__ __forceinline__ void compare(const R *ranks, R rank) {
-        struct alignas(16) Vector {
-            R ranks[16 / sizeof(R)];
-        };
-#pragma unroll
-        for (u32 v = 0; v < N * sizeof(R) / sizeof(Vector); v++) {
-            const Vector others = reinterpret_cast<const Vector *>(ranks)[v];
-#pragma unroll
-            for (const R other : others.ranks) ABOVE ? count_if_less(rank, other) : count_if_less(other, rank);
-        }
+        for_each_rank<N>(ranks,
+                         [&](u32, R other) { ABOVE ? count_if_less(rank, other) : count_if_less(other, rank); });
     }
 
 private:
@@ -36,23 +43,22 @@ private:
     }
 };
 
-// The place of a lane's item in its group of LANES lanes, whose ranks are in shared memory. Lanes with no item come
-// last in their group and hold the greatest rank.
-template <u32 LANES, class R> __device__ u32 place_among_lanes(const R *warp_ranks, R rank, bool exists) {
-    const u32 first_lane = lane_id() / LANES * LANES;
+// The place of a lane's item in its warp, whose ranks are in shared memory. Lanes with no item come last and hold
+// the greatest rank.
+template <class R> __device__ u32 place_among_lanes(const R *warp_ranks, R rank, bool exists) {
     Tally below;
-    below.compare<LANES>(warp_ranks + first_lane, rank);
+    below.compare<WARP>(warp_ranks, rank);
 
     // Equal keys want the same place. Finding them is slow, so first see whether there are any.
-    const u32 wanted = first_lane + below.count();
-    if (count_ones(warp_sum(u32(exists) << wanted)) == count_ones(ballot(exists))) return below.count();
-    return below.count() + count_ones(__match_any_sync(~0u, wanted) & lanes_below());
+    const u32 wanted = below.count();
+    if (count_ones(warp_sum(u32(exists) << wanted)) == count_ones(ballot(exists))) return wanted;
+    return wanted + count_ones(__match_any_sync(~0u, wanted) & lanes_below());
 }
 
 // How many items of one row of 32 come before this lane's item of row `own`.
 template <class R> __device__ __forceinline__ u32 count_before(const R *ranks, u32 count, u32 row, u32 own) {
     const u32 i = own * WARP + lane_id();
-    if (row == own) return place_among_lanes<WARP>(ranks + row * WARP, ranks[i], i < count);
+    if (row == own) return place_among_lanes(ranks + row * WARP, ranks[i], i < count);
     Tally tally;
     if (row > own) {
         tally.compare<WARP>(ranks + row * WARP, ranks[i]);

@@ -107,6 +107,7 @@ template <class Key, u32 LEVELS> struct Block {
         Entry<R> nodes[BUCKETS];
         u16 group_starts[BUCKETS];
         u32 shared_word, tickets[2], notes[WARP];
+        bool met_crowd; // set by a sort of the tile
     };
 
     Fixed &fixed;

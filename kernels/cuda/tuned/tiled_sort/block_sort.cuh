@@ -202,6 +202,7 @@ private:
         using block_tuning::INTERVAL_LOG;
 
         const SplitterTree<R> tree{block.fixed.nodes, log2_up(count) - INTERVAL_LOG};
+        if (threadIdx.x == 0) block.fixed.met_crowd = true;
         clear_bins();
         choose_splitters(tree);
         Interval<R> *const intervals = reinterpret_cast<Interval<R> *>(block.work);

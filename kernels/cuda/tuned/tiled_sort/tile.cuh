@@ -26,7 +26,7 @@ template <class K> struct Arrays {
 
 template <class K> struct Job {
     KeyOrder<K> order;
-    u32 value_bytes; // 0, 4 or 8
+    u32 value_bytes; // 0, 4 or 8, but for the kernels that take any values
     Arrays<K> in, out;
     Count count;
 
@@ -45,10 +45,13 @@ inline int compared_bits(const spec_t &spec) {
     return spec.params.radix_sort.end_bit - spec.params.radix_sort.begin_bit;
 }
 
+inline bool has_plain_width(const spec_t &spec) {
+    const i32 bytes = spec.params.radix_sort.value_bytes;
+    return bytes == 0 || bytes == 4 || bytes == 8;
+}
+
 inline bool serves_types(const spec_t &spec) {
-    const auto &params = spec.params.radix_sort;
-    return dtype_bytes(params.key_type) >= 2 &&
-           (params.value_bytes == 0 || params.value_bytes == 4 || params.value_bytes == 8);
+    return dtype_bytes(spec.params.radix_sort.key_type) >= 2 && has_plain_width(spec);
 }
 
 inline bool values_are_aligned(const spec_t &spec, const radix_sort_job_t &job) {
@@ -75,6 +78,12 @@ template <class Visit> __device__ __forceinline__ void with_value_type(u32 bytes
         visit(u64{});
 }
 
+// The first step of each kernel that may be launched early.
+__device__ inline void begin_early_kernel() {
+    await_earlier_work();
+    admit_next_kernel();
+}
+
 // Blocks that are launched together all run at once, and so may call sync_grid().
 template <class... Params>
 void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
@@ -85,6 +94,14 @@ void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 b
         queue.check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses,
                                                 shared_bytes, queue.stream()),
                     "launching a cooperative kernel");
+}
+
+// The same, for a kernel that calls begin_early_kernel(). A cooperative launch gains nothing by being early.
+template <class... Params>
+void launch_early(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
+                  size_t shared_bytes, Params... params) {
+    if (together) return launch_blocks(queue, true, kernel, blocks, threads, shared_bytes, params...);
+    queue.early_kernel(kernel, blocks, threads, shared_bytes, params...);
 }
 
 __device__ inline void sync_grid() { cooperative_groups::this_grid().sync(); }
@@ -105,6 +122,11 @@ template <class K> using Rank = std::conditional_t<sizeof(K) == 8, u64, u32>;
 // Turns keys into unsigned integers that compare as the sort must, with fewer steps than KeyOrder::rank().
 template <class K, u32 N> __device__ __forceinline__ void to_ranks(const KeyOrder<K> &order, Rank<K> (&keys)[N]) {
     const K flip = order.sign ^ order.reverse;
+    if constexpr (sizeof(K) == 1) {
+#pragma unroll
+        for (auto &key : keys) key = (lesser<u32>(key, order.ceiling) ^ flip) & order.compared;
+        return;
+    }
     if (!order.negative_flip) {
 #pragma unroll
         for (auto &key : keys) key = (key ^ flip) & order.compared;

@@ -39,10 +39,10 @@ constexpr struct {
 } OVERSAMPLING[] = {{8, 2}, {5.4F, 3}, {4.6F, 4}, {4, 5}, {3.7F, 6}, {3.2F, 8}};
 
 // All items are compared with all while a block gets no more pairs of rows than this.
-constexpr u32 most_row_pairs(size_t key_bytes) { return key_bytes == 8 ? 160 : 320; }
+constexpr u32 most_row_pairs(size_t key_bytes) { return key_bytes == 8 ? 64 : 100; }
 
 // CUB takes a pass for every 8 bits, and so wins sooner with fewer.
-constexpr i64 MOST_ITEMS_BY_PASSES[] = {1 << 12, 1 << 12, 1 << 18, 1 << 20, 1 << 21, INT32_MAX};
+constexpr i64 MOST_ITEMS_BY_PASSES[] = {1 << 13, 1 << 13, 1 << 18, 1 << 20, 1 << 21, INT32_MAX};
 constexpr i64 most_items(int key_bits) { return MOST_ITEMS_BY_PASSES[lesser(divide_up(key_bits, 8), 5)]; }
 
 } // namespace small_tuning
@@ -50,11 +50,23 @@ constexpr i64 most_items(int key_bits) { return MOST_ITEMS_BY_PASSES[lesser(divi
 namespace segment_tuning {
 
 constexpr u32 FEW_SEGMENTS = 512; // so few are not listed by length first
-constexpr int FEW_BITS = 12;      // with so few key bits, CUB wins long segments
+constexpr int FEW_BITS = 24;      // with so few key bits, long segments are sorted by digits
+constexpr i32 WIDEST_VALUE = 16;  // wider ones go to the portable sort
+
+// With keys this narrow, the launches for the lists cost as much as CUB's whole sort of more segments than that.
+constexpr int NARROW_BITS = 16;
+constexpr u32 FEW_NARROW_SEGMENTS = 2048;
+
+// Segments of 32-bit keys with middle lengths fill CUB's tile, but ours badly. Where their bins are crowded, they
+// are left to the sort by digits, if the array has enough items to pay for its launch.
+constexpr u32 MIDDLE_LEAST = 4097, MIDDLE_MOST = 5888;
+constexpr i64 MIDDLE_LIST_ITEMS = 1 << 20;
 
 // Short segments.
 constexpr u32 LANE_THREADS = 256;
-constexpr u32 LANE_ROUNDS = 4; // loads in flight for each lane
+constexpr u32 LANE_ROUNDS = 4;                  // loads in flight for each lane
+constexpr u32 LEAST_SLOTS = 2, SNUG_SLOTS = 18; // for the lengths at which CUB's two lanes do best
+constexpr u32 lane_blocks(bool wide_items) { return wide_items ? 4 : 5; }
 
 // Medium segments.
 constexpr u32 NETWORK_LEAST_LOG = 6, NETWORK_MOST_LOG = 10;
@@ -74,6 +86,19 @@ constexpr u32 FILL_PERCENT = 70; // of a tile, by the mean bucket
 constexpr u32 LAST_BUCKETS = 8;  // what a split of a huge segment leaves to the next
 
 } // namespace segment_tuning
+
+namespace digit_tuning {
+
+constexpr u32 ROWS = 16;             // a tile holds at most this many items for each thread
+constexpr u32 ROWS_AT_ONCE = 4;      // a warp's work is a multiple of these
+constexpr u32 ALL_PAIRS_ITEMS = 128; // so few are compared with each other instead
+constexpr u32 COUNTED_AT_ONCE = 16;  // loads in flight for each thread
+constexpr u32 CHUNKS_PER_BLOCK = 8;  // if all segments are cut
+constexpr u32 LONE_TILES = 2;        // a segment of so few tiles is never cut,
+constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's share,
+constexpr i64 LONE_ITEMS = 1 << 17;  // nor any of a few that have so few items, if the mean one fits a tile
+
+} // namespace digit_tuning
 
 namespace counting_tuning {
 
