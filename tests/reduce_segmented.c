@@ -75,6 +75,36 @@ static void lopsided(void **state) {
     }
 }
 
+// Separate begin and end offsets, on both sides of the number that a block measures for itself.
+static void thousands_scattered(void **state) {
+    (void)state;
+    for (int64_t segments = 4095; segments <= 4097; segments++) {
+        const int64_t n = 60000, count = case_begin(n, "%lld segments", (long long)segments);
+        int64_t *begin = host_array(segments, sizeof *begin), *end = host_array(segments, sizeof *end);
+        for (int64_t s = 0; s < segments; s++) {
+            begin[s] = random_below(n);
+            end[s] = begin[s] + 20000 / (1 + random_below(20000));
+        }
+        check_segments(some_operation(), count, given_segments(begin, end, segments, n));
+    }
+}
+
+// Few segments of one length go to the blocks whole, unless one of them is much longer than the others.
+static void few_and_even(void **state) {
+    (void)state;
+    static const int64_t counts[] = {1, 2, 7, 17, 133, 265, 2048, 2049, 9000};
+    for (size_t k = 0; k < COUNT_OF(counts); k++)
+        for (int64_t extra = 0; extra <= 40000; extra = 40 * extra + 1000 * !extra) {
+            const int64_t segments = counts[k], length = 1 + random_below(target->most_items / 4 / segments);
+            const int64_t n = segments * length + extra, longer = random_below(segments);
+            const int64_t count =
+                case_begin(n, "%lld segments, one %lld longer", (long long)segments, (long long)extra);
+            int64_t *offsets = host_array(segments + 1, sizeof *offsets);
+            for (int64_t s = 0; s < segments; s++) offsets[s + 1] = offsets[s] + length + (s == longer ? extra : 0);
+            check_segments(some_operation(), count, given_segments(offsets, offsets + 1, segments, n));
+        }
+}
+
 // CSR offsets that fall as often as they rise, so that segments overlap, and some far outside the items.
 static void wild_csr(void **state) {
     (void)state;
@@ -205,6 +235,7 @@ static void refusals(void **state) {
 }
 
 SUITE(reduce_segmented, cmocka_unit_test(every_operation), cmocka_unit_test(every_layout),
-      cmocka_unit_test(lopsided), cmocka_unit_test(wild_csr), cmocka_unit_test(reversed_and_overlong),
-      cmocka_unit_test(odd_rows), cmocka_unit_test(sixteen_million_segments), cmocka_unit_test(float_sums_repeat),
+      cmocka_unit_test(lopsided), cmocka_unit_test(thousands_scattered), cmocka_unit_test(few_and_even),
+      cmocka_unit_test(wild_csr), cmocka_unit_test(reversed_and_overlong), cmocka_unit_test(odd_rows),
+      cmocka_unit_test(sixteen_million_segments), cmocka_unit_test(float_sums_repeat),
       cmocka_unit_test(past_four_billion), cmocka_unit_test(refusals))

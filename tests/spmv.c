@@ -158,6 +158,63 @@ static void results_repeat(void **state) {
     case_end();
 }
 
+// The entries repeat with a prime period, whose products cancel: sums stay exact, and a row's result is a
+// difference of two sums within the period. The second row ends at `long_row_end`, and rows of all lengths follow
+// it.
+static void check_periodic(int64_t n, int64_t long_row_end) {
+    enum { PERIOD = 1019, COLUMNS = 100, ROWS = 20000 };
+    case_begin_plain("%lld entries", (long long)n);
+    const float *x = random_items(HIPC_F32, COLUMNS, SHAPE_SMALL);
+    int64_t indices[PERIOD] = {0};
+    float values[PERIOD] = {0}, before[PERIOD] = {0};
+    for (int i = 0; i < PERIOD / 2; i++) {
+        indices[i] = indices[i + PERIOD / 2] = random_below(COLUMNS);
+        values[i] = (float)(1 + random_below(3));
+        values[i + PERIOD / 2] = -values[i];
+    }
+    for (int i = 1; i < PERIOD; i++) before[i] = before[i - 1] + values[i - 1] * x[indices[i - 1]];
+
+    int64_t *offsets = host_array(ROWS + 1, sizeof *offsets);
+    offsets[1] = 3;
+    offsets[2] = long_row_end;
+    for (int row = 2; row < ROWS; row++)
+        offsets[row + 1] = clamp(offsets[row] + 4096 / (1 + random_below(8192)), 0, n);
+    offsets[ROWS] = n;
+
+    void *all_indices = device_raw((size_t)n * sizeof *indices),
+         *all_values = device_raw((size_t)n * sizeof *values);
+    device_tile(all_indices, (size_t)n * sizeof *indices, indices, sizeof indices);
+    device_tile(all_values, (size_t)n * sizeof *values, values, sizeof values);
+    const hipc_csr_t matrix = {
+        sizeof matrix, ROWS, COLUMNS, n, device_input(offsets, ROWS + 1, sizeof *offsets), all_indices, all_values};
+    const void *device_x = device_input(x, COLUMNS, sizeof *x);
+    void *y = device_output(ROWS, sizeof(float));
+    hipc_plan plan = CASE_PLAN(spmv, .max_items = n, .max_rows = ROWS, .type = HIPC_F32);
+    CASE_RUN(plan, n, hipc_spmv(plan, &matrix, device_x, y, 1, 0, call));
+
+    const float *got = download(y, ROWS, sizeof *got);
+    for (int row = 0; row < ROWS; row++) {
+        const float wanted = before[offsets[row + 1] % PERIOD] - before[offsets[row] % PERIOD];
+        if (got[row] != wanted) case_fail("y[%d] is %g, not %g", row, got[row], wanted);
+    }
+    case_end();
+}
+
+// Enough for several waves of blocks, whose shares differ in size.
+static void thirty_million_entries(void **state) {
+    (void)state;
+    if (target->emulated) skip_because("too slow on the emulator");
+    check_periodic(30000001, 29900000);
+    check_periodic(30000002, 5000);
+}
+
+static void past_four_billion(void **state) {
+    (void)state;
+    const int64_t n = (INT64_C(1) << 32) + 1000000;
+    require_huge((size_t)n * (sizeof(int64_t) + sizeof(float)));
+    check_periodic(n, (INT64_C(1) << 32) + 10);
+}
+
 static void refusals(void **state) {
     (void)state;
     EXPECT_PLAN_ERROR(HIPC_ERROR_INVALID_ARGUMENT, "type", spmv, .max_items = 1);
@@ -194,4 +251,5 @@ static void refusals(void **state) {
 
 SUITE(spmv, cmocka_unit_test(every_type_and_shape), cmocka_unit_test(columns_outside_are_skipped),
       cmocka_unit_test(wild_offsets_are_clamped), cmocka_unit_test(no_rows_or_no_columns),
-      cmocka_unit_test(results_repeat), cmocka_unit_test(refusals))
+      cmocka_unit_test(results_repeat), cmocka_unit_test(thirty_million_entries),
+      cmocka_unit_test(past_four_billion), cmocka_unit_test(refusals))

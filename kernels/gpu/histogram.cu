@@ -75,8 +75,7 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     using K = typename Binner::K;
     u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
     clear_shared(counters, u32(direct_words(run.all_bins)));
-    await_earlier_work();
-    admit_next_kernel();
+    await_samples();
     const Channel &channel = run.channel[own_channel(run)];
     const Binner bin_of(run, channel, channel.bins);
     if (gridDim.x == 1) clear_counts(run);
@@ -85,7 +84,7 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     const u32 first = first_counter(run, own_channel(run));
     for_each_sample<K, DIRECT_ITEMS<Binner>>(
         run, [&](K sample) { atomicAdd(counters + swizzled(first + bin_of(sample)), 1u); });
-    __syncthreads();
+    await_cleared_counts();
 
     // Each block starts at another bin, so that they do not queue for the same counts.
     for (u32 c = 0; c < run.channels; c++) {
@@ -252,13 +251,13 @@ void launch_bytes(Queue &queue, const Run &run) {
 
 template <class Binner> void launch_direct(Queue &queue, const Run &run, Binner *) {
     const size_t shared_bytes = size_t(direct_words(run.all_bins)) * sizeof(u32);
-    queue.early_kernel(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS,
-                             shared_bytes, run);
+    queue.early_kernel(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS, shared_bytes,
+                       run);
 }
 
 template <class Binner> void launch_cached(Queue &queue, const Run &run, Binner *) {
     queue.early_kernel(count_through_cache<Binner>, start_counting(queue, run, 2 * THREADS, false), THREADS,
-                             sizeof(Cache), run);
+                       sizeof(Cache), run);
 }
 
 // ---- The primitive ----

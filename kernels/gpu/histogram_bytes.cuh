@@ -112,19 +112,32 @@ __device__ inline i64 granules_in_tiles(const Run &run) {
     return (tiles - tiles % gridDim.x) * BYTE_TILE;
 }
 
+// Counting takes as long as reading, so a thread has its next tile on the way meanwhile.
 template <u32 CHANNELS>
 __device__ void count_tiles(const Run &run, const ByteCounters<CHANNELS> &counters, i64 granules) {
-    const u32 head = bytes_to_line(run.samples);
-    for (i64 first = i64(blockIdx.x) * BYTE_TILE + threadIdx.x; first < granules;
-         first += i64(gridDim.x) * BYTE_TILE) {
-        const auto *vectors = reinterpret_cast<const uint4 *>(static_cast<const u8 *>(run.samples) + head) + first;
-        const u32 channel = u32(u64(head + first * GRANULE_BYTES) % CHANNELS);
+    if (!granules) return;
+    const u32 head = bytes_to_line(run.samples), step = gridDim.x * BYTE_TILE;
+    const auto *vectors = reinterpret_cast<const uint4 *>(static_cast<const u8 *>(run.samples) + head);
+    struct Loaded {
         uint4 bytes[BYTE_LOADS];
+    };
+    const auto load = [&](i64 first) {
+        Loaded loaded;
 #pragma unroll
-        for (u32 j = 0; j < BYTE_LOADS; j++) bytes[j] = load_streaming(vectors + j * BYTE_THREADS);
+        for (u32 j = 0; j < BYTE_LOADS; j++) loaded.bytes[j] = load_streaming(vectors + first + j * BYTE_THREADS);
+        return loaded;
+    };
+
+    i64 first = blockIdx.x * BYTE_TILE + threadIdx.x;
+    Loaded next = load(first);
+#pragma unroll 1
+    for (; first < granules; first += step) {
+        const Loaded loaded = next;
+        if (first + step < granules) next = load(first + step);
+        const u32 channel = u32(u64(head + first * GRANULE_BYTES) % CHANNELS);
 #pragma unroll
         for (u32 j = 0; j < BYTE_LOADS; j++)
-            counters.add_whole(bytes[j], channel + j * BYTE_THREADS * GRANULE_BYTES % CHANNELS);
+            counters.add_whole(loaded.bytes[j], channel + j * BYTE_THREADS * GRANULE_BYTES % CHANNELS);
     }
 }
 
@@ -156,14 +169,13 @@ __device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counter
 
 template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_bytes(const Run run, u32 columns) {
     const ByteCounters<CHANNELS> counters(columns);
-    await_earlier_work();
-    admit_next_kernel();
+    await_samples();
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
     const i64 in_tiles = granules_in_tiles(run);
-    count_rest(run, counters, in_tiles);
     count_tiles(run, counters, in_tiles);
-    __syncthreads();
+    count_rest(run, counters, in_tiles);
+    await_cleared_counts();
 
     if (threadIdx.x >= CHANNELS * BYTE_VALUES) return;
     const Channel &channel = run.channel[threadIdx.x / BYTE_VALUES];

@@ -4,6 +4,8 @@
 #include "reduce_items.cuh"
 #include "tile_loader.cuh"
 
+#include <hipc/device/reduce.h>
+
 namespace hipc {
 
 extern const primitive_t segmented_reduce;
@@ -15,23 +17,14 @@ constexpr u32 THREADS = 512, BLOCKS_PER_PROCESSOR = 4, MOST_BLOCKS = 1024;
 constexpr i64 LEAST_BLOCK_BYTES = 32 << 10;
 constexpr size_t MOST_ACC_BYTES = 16;
 
-// Thread 0 gets the result.
-template <class Op> __device__ typename Op::Acc fold_block(const Op &op, typename Op::Acc acc) {
-    __shared__ typename Op::Acc of_warp[THREADS / 32];
-    acc = warp_reduce(acc, op);
-    if (lane_id() == 0) of_warp[warp_id()] = acc;
-    __syncthreads();
-    return warp_id() ? acc : warp_reduce(lane_id() < THREADS / WARP ? of_warp[lane_id()] : op.identity, op);
-}
-
 template <class Op>
 __global__ void __launch_bounds__(THREADS, resident_blocks(BLOCKS_PER_PROCESSOR))
     reduce_whole(const Op op, const typename Op::In *in, Count count, Results results, typename Op::Acc *of_block,
                  u32 *arrivals) {
     static_assert(sizeof *of_block <= MOST_ACC_BYTES);
-    await_earlier_work();
-    admit_next_kernel();
-    auto acc = fold_block(op, fold_items(op, in, 0, count.get(), u32(grid_thread()), u32(grid_threads())));
+    __shared__ hipc_block_reduce_scratch<typename Op::Acc, THREADS> scratch;
+    auto acc = fold_items(op, in, 0, await_count(count), u32(grid_thread()), u32(grid_threads()));
+    acc = hipc_block_reduce(scratch, acc, op);
     if (gridDim.x > 1) {
         if (threadIdx.x == 0) of_block[blockIdx.x] = acc;
         if (!arrives_last(arrivals)) return;
@@ -39,7 +32,7 @@ __global__ void __launch_bounds__(THREADS, resident_blocks(BLOCKS_PER_PROCESSOR)
 #pragma unroll
         for (u32 first = 0; first < MOST_BLOCKS; first += THREADS)
             if (first + threadIdx.x < gridDim.x) acc = op(acc, of_block[first + threadIdx.x]);
-        acc = fold_block(op, acc);
+        acc = hipc_block_reduce(scratch, acc, op);
     }
     if (threadIdx.x == 0) write_result(op, results, 0, acc, in, 0);
 }
@@ -65,7 +58,7 @@ hipc_status_t run_whole(const spec_t &spec, const launch_t &launch, const reduce
     with_reduce_operator(operation_of(params, job.initial), [&](auto op) {
         using Op = decltype(op);
         queue.early_kernel(reduce_whole<Op>, blocks, THREADS, 0, op, static_cast<const typename Op::In *>(job.in),
-                     queue.count(), results, static_cast<typename Op::Acc *>(scratch.of_block), arrivals);
+                           queue.count(), results, static_cast<typename Op::Acc *>(scratch.of_block), arrivals);
     });
     return queue.status();
 }

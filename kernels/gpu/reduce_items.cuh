@@ -19,7 +19,7 @@ template <class In> struct ItemPack {
 };
 
 // How far an item lies past a multiple of `items` items in memory.
-template <class In> __device__ u32 items_past_boundary(const In *item, u32 items) {
+template <class In> __host__ __device__ u32 items_past_boundary(const In *item, u32 items) {
     return u32(reinterpret_cast<uintptr_t>(item)) / u32(sizeof(In)) % items;
 }
 

@@ -14,8 +14,9 @@ template <class Op> struct ItemSource {
     using In = typename Op::In;
     using Acc = typename Op::Acc;
     static constexpr u32 PER_PACK = PACK_ITEMS<In>, UNIT = lesser<u32>(32, 64 / sizeof(In));
-    static constexpr u32 LONG = lesser<u32>(1024, 4096 / sizeof(In)), END_COST = 5 * UNIT / 2, WAVES = GRID_WAVES;
-    static constexpr u32 PREFETCH_BYTES = 4096;
+    static constexpr u32 LONG = lesser<u32>(1024, 4096 / sizeof(In)), END_COST = 13 * UNIT / 8, WAVES = GRID_WAVES;
+    static constexpr u32 DEALT_UNIT = UNIT, KEPT_UNIT = UNIT / 2, PREFETCH_BYTES = 4096;
+    static constexpr bool STREAMS_OFFSETS = false;
 
     Op op;
     const In *in;
@@ -25,32 +26,34 @@ template <class Op> struct ItemSource {
         return fold_items(op, in, piece.begin, piece.end, lane_id(), WARP);
     }
 
+    __device__ Ruler ruler(const Shares &shares) const { return complete_ruler(shares.ruler, shares.list); }
+
     __device__ u32 skew() const { return items_past_boundary(in, PER_PACK); }
 
-    __device__ Acc fold_unit(Unit unit) const {
-        auto [first, length, mask, whole] = unit;
-        Acc acc = op.identity;
-        if (!whole) {
-#pragma unroll 1
-            for (i64 i = first; mask; i++, mask /= 2)
-                if (mask & 1) acc = op(acc, load_item(op, in[i], i));
-            return acc;
-        }
-        uint4 packs[UNIT / PER_PACK] = {};
+    template <u32 N> struct Packs { uint4 of[N / PER_PACK]; };
+
+    template <u32 N> __device__ Packs<N> load_unit(Unit<N> unit) const {
+        Packs<N> packs = {};
 #pragma unroll
-        for (u32 p = 0; p < UNIT / PER_PACK; p++)
-            if (p == 0 || p * PER_PACK < length)
-                packs[p] = load_streaming(reinterpret_cast<const uint4 *>(in + first) + p);
+        for (u32 p = 0; p < N / PER_PACK; p++)
+            if (unit.has_any(p * PER_PACK, PER_PACK))
+                packs.of[p] = load_streaming(reinterpret_cast<const uint4 *>(in + unit.first) + p);
+        return packs;
+    }
+
+    template <u32 N> __device__ Acc fold_unit(Unit<N> unit, const Packs<N> &packs) const {
+        const auto [first, mask] = unit;
+        Acc acc = op.identity;
         // Besides being faster, this branch keeps the compiler from putting loads off until their items are needed.
         if constexpr (!HAS_POSITION<Op>)
-            if (mask == ~0u >> (32 - UNIT)) {
+            if (mask == low_bits(N)) {
 #pragma unroll
-                for (const uint4 &pack : packs) acc = op(acc, fold_pack(op, bit_cast<ItemPack<In>>(pack)));
+                for (const uint4 &pack : packs.of) acc = op(acc, fold_pack(op, bit_cast<ItemPack<In>>(pack)));
                 return acc;
             }
 #pragma unroll
-        for (u32 i = 0; i < UNIT; i++) {
-            const In item = bit_cast<ItemPack<In>>(packs[i / PER_PACK])[i % PER_PACK];
+        for (u32 i = 0; i < N; i++) {
+            const In item = bit_cast<ItemPack<In>>(packs.of[i / PER_PACK])[i % PER_PACK];
             if (mask & 1u << i) acc = op(acc, load_item(op, item, first + i));
         }
         return acc;

@@ -41,6 +41,8 @@ private:
 };
 
 __global__ void __launch_bounds__(MARK_THREADS) mark_segments(const SegmentList list, Bounds *bounds) {
+    await_earlier_work();
+    admit_next_kernel();
     const SegmentReader reader(list);
     for (i64 first = grid_thread() * SEGMENTS_PER_THREAD; first < reader.count();
          first += grid_threads() * SEGMENTS_PER_THREAD) {
@@ -124,7 +126,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     scan_segments(const In *in, Out *out, const Bounds *saved_bounds, Op op, bool exclusive, Count items,
                   Board board) {
     using Acc = typename Op::Acc;
-    const i64 count = items.get();
+    const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
     prefetch_ahead<Shape>(in, count);
     const LookBack<Ending<Acc>, JoinEndings<Op>, Shape::THREADS, sizeof(Acc) + 1> look_back(
@@ -168,16 +170,17 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     Queue queue(*spec, *launch);
     const Scratch scratch = lay_out(launch->scratch, launch->count);
     queue.clear(launch->scratch, scratch.bytes);
-    queue.kernel(mark_segments, queue.striding_blocks(job.segments.count, MARK_THREADS * SEGMENTS_PER_THREAD),
-                 MARK_THREADS, {job.segments, queue.count(), 0}, scratch.bounds);
+    queue.early_kernel(mark_segments, queue.striding_blocks(job.segments.count, MARK_THREADS * SEGMENTS_PER_THREAD),
+                       MARK_THREADS, 0, {job.segments, queue.count(), 0}, scratch.bounds);
 
     const bool exclusive = spec->params.scan.flags & HIPC_SCAN_EXCLUSIVE;
     with_scan_operator(operation_of(spec->params.scan, job.initial), [&](auto op, auto result) {
         using Op = decltype(op);
         using Out = decltype(result);
-        queue.kernel(scan_segments<Op, Out>, SegmentedShape<Out>::tiles(launch->count),
-                     SegmentedShape<Out>::THREADS, static_cast<const typename Op::In *>(job.in),
-                     static_cast<Out *>(job.out), scratch.bounds, op, exclusive, queue.count(), scratch.board);
+        queue.early_kernel(scan_segments<Op, Out>, SegmentedShape<Out>::tiles(launch->count),
+                           SegmentedShape<Out>::THREADS, 0, static_cast<const typename Op::In *>(job.in),
+                           static_cast<Out *>(job.out), scratch.bounds, op, exclusive, queue.count(),
+                           scratch.board);
     });
     return queue.status();
 }

@@ -6,10 +6,15 @@
 //     Acc, op                        as in operators.cuh
 //     PER_PACK, skew()               items are read in packs, and item 0 lies this far into one
 //     UNIT                           the items that a lane folds at once: whole packs, and at most 32
-//     fold_unit(unit)                folds them
+//     DEALT_UNIT                     as many or fewer, for the units that are dealt out among the lanes
+//     KEPT_UNIT                      what a lane folds by itself meanwhile, which may be nothing
+//     load_unit(unit)                starts to read a unit of any of these sizes
+//     fold_unit(unit, loaded)        folds it
 //     LONG                           the length from which a piece is worth a whole warp
-//     fold_long(piece)               this lane's part of such a piece
+//     fold_long(piece)               this lane's part of a piece of any length
 //     prefetch(first, items)         asks the cache for a share's first items
+//     ruler(shares)                  their ruler, with any marks that the block has to make
+//     STREAMS_OFFSETS                whether the cache has better things to keep
 //     END_COST                       how many items take as long as a segment's end
 //     WAVES                          how many times the grid may fill the device
 //     finish(s, acc, begin)          writes the result of segment s
@@ -22,22 +27,15 @@ namespace hipc {
 
 // ---- Within a warp ----
 
-// An inclusive scan in which each lane takes in the `reach` lanes before it.
-template <class T, class Op> __device__ T warp_inclusive_within(T value, u32 reach, const Op &op) {
-#pragma unroll
-    for (u32 by = 1; by < WARP; by *= 2) {
-        const T earlier = shuffle_up(value, by);
-        if (by <= reach) value = op(earlier, value);
-    }
-    return value;
-}
+__device__ constexpr u32 low_bits(u32 count) { return u32((u64(1) << count) - 1); }
 
-// What one lane folds at once. Its first item starts a pack.
-struct Unit {
+// Up to N items, which one lane folds at once. The first starts a pack, and a pack in which any item counts may be
+// read whole.
+template <u32 N> struct Unit {
     i64 first;
-    u32 length; // up to the last item that counts
-    u32 mask;   // a bit for each that does
-    bool whole; // all of a unit's items exist, so packs may be read
+    u32 mask; // a bit for each item that counts
+
+    __device__ bool has_any(u32 from, u32 items) const { return mask & low_bits(items) << from; }
 };
 
 // Items [base + from, base + to), where `base` starts a pack.
@@ -46,14 +44,14 @@ struct alignas(16) Strand {
     u32 from, to;
 };
 
-// Folds a strand's items within the unit that is `at` items from its base.
-template <class Source>
-__device__ typename Source::Acc fold_unit_at(const Source &source, Strand strand, u32 at, i64 items) {
-    if (strand.to <= greater(at, strand.from)) return source.op.identity;
-    const u32 length = lesser(strand.to - at, Source::UNIT);
-    const i64 first = strand.base + at;
-    return source.fold_unit({first, length, ~0u << greater(i32(strand.from - at), 0) & ~0u >> (32 - length),
-                             first >= 0 && first + Source::UNIT <= items});
+// A strand's items within the unit that is `at` items from its base.
+template <u32 N> __device__ Unit<N> unit_at(Strand strand, u32 at) {
+    const u32 from = greater(i32(strand.from - at), 0), to = lesser(greater(i32(strand.to - at), 0), i32(N));
+    return {strand.base + at, low_bits(to) & ~0u << from};
+}
+
+template <class Source, u32 N> __device__ typename Source::Acc load_and_fold(const Source &source, Unit<N> unit) {
+    return source.fold_unit(unit, source.load_unit(unit));
 }
 
 // The sum of masks with no bit in common.
@@ -64,9 +62,10 @@ __device__ inline LaneMask merge_lane_masks(LaneMask own) {
 // Each lane gets the fold of its own strand. The units of all the strands are laid end to end and dealt out to the
 // lanes in rounds, so a longer strand holds no lane up.
 template <class Source>
-__device__ typename Source::Acc fold_dealt(const Source &source, Strand own, u32 units, i64 items) {
+__device__ typename Source::Acc fold_dealt(const Source &source, Strand own, bool is_dealt) {
     using Acc = typename Source::Acc;
-    constexpr u32 UNIT = Source::UNIT;
+    constexpr u32 UNIT = Source::DEALT_UNIT;
+    const u32 units = is_dealt ? divide_up(own.to, UNIT) : 0;
     __shared__ Strand strands[SHARE_THREADS];
     Strand *const listed = strands + warp_id() * WARP;
     const u32 through = warp_inclusive(units), before = through - units, shift = before * UNIT;
@@ -76,36 +75,49 @@ __device__ typename Source::Acc fold_dealt(const Source &source, Strand own, u32
 
     Acc acc = source.op.identity;
     u32 round = 0, begun = 0; // units and strands of earlier rounds
-#pragma unroll 1
-    do {
+    const auto fold_round = [&] {
         const LaneMask starts =
             merge_lane_masks(units && before - round < WARP ? LaneMask(1) << (before - round) : 0);
         const Strand strand = listed[begun + count_ones(starts & (lanes_below() << 1 | 1)) - 1];
         const u32 number = round + lane_id(), reach = lesser(number - strand.from / UNIT, lane_id());
-        const Acc scanned =
-            warp_inclusive_within(fold_unit_at(source, strand, number * UNIT, items), reach, source.op);
+        const Acc folded = load_and_fold(source, unit_at<UNIT>(strand, number * UNIT));
+        const Acc scanned = hipc_warp_scan_within(folded, reach, source.op);
         const Acc part = shuffle(scanned, lesser(through - round - 1, WARP - 1));
         if (units && through > round && before < round + WARP) acc = source.op(acc, part);
         begun += count_ones(starts);
         round += WARP;
-    } while (any_lane(through > round));
+    };
+    // At the top of a loop, the first round's loads would wait for those that the caller has in flight.
+    if constexpr (Source::KEPT_UNIT > 0) fold_round();
+#pragma unroll 1
+    while (any_lane(through > round)) fold_round();
     sync_warp();
     return acc;
 }
 
-// Each lane gets the fold of its own piece: by itself, from units that are dealt out, or from the whole warp.
-template <class Source> __device__ typename Source::Acc fold_pieces(const Source &source, span_t piece, i64 items) {
-    const bool is_long = piece.end - piece.begin >= Source::LONG;
-    const u32 lead = (u32(piece.begin) + source.skew()) % Source::PER_PACK;
-    const Strand strand = {piece.begin - lead, lead, is_long ? 0 : lead + u32(piece.end - piece.begin)};
-    const bool is_dealt = strand.to > Source::UNIT;
-
-    auto acc = is_dealt ? source.op.identity : fold_unit_at(source, strand, 0, items);
-    if (!any_lane(is_dealt || is_long)) return acc;
-    if (any_lane(is_dealt)) {
-        const auto dealt = fold_dealt(source, strand, is_dealt ? divide_up(strand.to, Source::UNIT) : 0, items);
-        if (is_dealt) acc = dealt;
+// Each lane gets the fold of its own strand: by itself if all of them are one unit.
+template <class Source> __device__ typename Source::Acc fold_strands(const Source &source, Strand own) {
+    if (!any_lane(own.to > Source::UNIT)) return load_and_fold(source, unit_at<Source::UNIT>(own, 0));
+    if constexpr (Source::KEPT_UNIT == 0) {
+        return fold_dealt(source, own, own.to > own.from);
+    } else {
+        // The shortest strands are on their way while the others are dealt out.
+        const bool is_dealt = own.to > Source::KEPT_UNIT;
+        const auto kept = unit_at<Source::KEPT_UNIT>({own.base, own.from, is_dealt ? 0 : own.to}, 0);
+        const auto loaded = source.load_unit(kept);
+        const auto dealt = fold_dealt(source, own, is_dealt);
+        return is_dealt ? dealt : source.fold_unit(kept, loaded);
     }
+}
+
+// Each lane gets the fold of its own piece. The whole warp folds the long ones, one after another, and those that
+// reach into a broken pack at either end of the items. Whole packs end at `packs_end`.
+template <class Source>
+__device__ typename Source::Acc fold_pieces(const Source &source, span_t piece, i64 packs_end) {
+    const u32 lead = (u32(piece.begin) + source.skew()) % Source::PER_PACK;
+    const i64 base = piece.begin - lead, length = piece.end - piece.begin;
+    const bool is_long = length >= (base < 0 || piece.end > packs_end ? 1 : Source::LONG);
+    auto acc = fold_strands(source, {base, lead, is_long ? 0 : lead + u32(length)});
 #pragma unroll 1
     for (LaneMask waiting = ballot(is_long); waiting; waiting &= waiting - 1) {
         const u32 owner = lowest_one(waiting);
@@ -124,6 +136,10 @@ template <class Acc> struct Edges {
     Acc tail;  // its part of the segment that is open at its end
 };
 
+template <class Source> __device__ Edges<typename Source::Acc> no_edges(const Source &source) {
+    return {-1, source.op.identity, source.op.identity};
+}
+
 // A warp joins consecutive stretches, one from each lane, and finishes the segments that lie within them. One lane
 // writes `joined`, after all have passed their own.
 template <class Source>
@@ -131,7 +147,7 @@ __device__ void join_edges(const Source &source, const SegmentReader &reader, Ed
                            Edges<typename Source::Acc> &joined) {
     const LaneMask endings = ballot(own.first >= 0), earlier = endings & lanes_below();
     const u32 reach = own.first >= 0 ? 0 : lane_id() - highest_one(earlier | 1);
-    const auto open = warp_inclusive_within(own.tail, reach, source.op), carry = shuffle_up(open, 1);
+    const auto open = hipc_warp_scan_within(own.tail, reach, source.op), carry = shuffle_up(open, 1);
     const auto tail = shuffle(open, WARP - 1), head = lane_id() ? source.op(carry, own.head) : own.head;
     if (own.first >= 0 && earlier) source.finish(own.first, head, reader.span(own.first).begin);
     if (lane_id() == (endings ? lowest_one(endings) : 0)) joined = {own.first, head, tail};
@@ -141,10 +157,14 @@ __device__ void join_edges(const Source &source, const SegmentReader &reader, Ed
 // Each thread of the last block joins the edges of WAVES consecutive blocks.
 template <class Source, class Acc = typename Source::Acc>
 __device__ Edges<Acc> join_blocks(const Source &source, const SegmentReader &reader, const Edges<Acc> *of_block) {
-    Edges<Acc> joined = {-1, source.op.identity, source.op.identity};
+    Edges<Acc> loaded[Source::WAVES];
 #pragma unroll
-    for (u32 k = 0, block = threadIdx.x * Source::WAVES; k < Source::WAVES && block < gridDim.x; k++, block++) {
-        const Edges<Acc> next = of_block[block];
+    for (u32 k = 0, block = threadIdx.x * Source::WAVES; k < Source::WAVES; k++, block++)
+        loaded[k] = block < gridDim.x ? of_block[block] : no_edges(source);
+    Edges<Acc> joined = loaded[0];
+#pragma unroll
+    for (u32 k = 1; k < Source::WAVES; k++) {
+        const Edges<Acc> &next = loaded[k];
         const Acc head = source.op(joined.tail, next.head);
         joined.tail = next.first < 0 ? source.op(joined.tail, next.tail) : next.tail;
         if (joined.first < 0)
@@ -162,43 +182,52 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     using Acc = typename Source::Acc;
     __shared__ Cut cuts[MOST_SHARE_WARPS + 1];
     __shared__ Edges<Acc> edges[MOST_SHARE_WARPS];
+    // Memory would idle until the cuts are found. With long segments, this is where the share is likely to start.
+    // A hint for the cache need not wait for earlier work.
+    const Count items = shares.list.items;
+    if (lane_id() == 0 && !items.on_device && items.bound / Source::LONG >= shares.list.segments.count)
+        source.prefetch(part_of(items.bound, fraction_before(shares, u32(grid_thread()) / WARP)), items.bound);
     await_earlier_work();
     admit_next_kernel();
     const SegmentReader reader(shares.list);
-    // Memory would idle during the search. With long segments, this is where the share is likely to start.
-    if (lane_id() == 0 && reader.items / Source::LONG >= reader.count())
-        source.prefetch(part_of(reader.items, u32(grid_thread()) / WARP, u32(grid_threads()) / WARP), reader.items);
-    find_cuts<Source::END_COST>(shares.ruler, reader, cuts);
+    const Ruler ruler = source.ruler(shares);
+    const bool whole_segments = shares.even.per_block && cut_evenly(shares, ruler, reader, cuts);
+    if (!whole_segments) search_cuts<Source::END_COST>(shares, ruler, reader, cuts);
 
     const Cut &from = cuts[warp_id()], &to = cuts[warp_id() + 1];
     Edges<Acc> &own = edges[warp_id()];
-    for_each_piece(reader, from, to, [&](i64 s, span_t piece, bool inner) {
-        const Acc acc = fold_pieces(source, piece, reader.items);
+    const i64 packs_end = reader.items - (u32(reader.items) + source.skew()) % Source::PER_PACK;
+    for_each_piece<Source::STREAMS_OFFSETS>(reader, from, to, [&](i64 s, span_t piece, bool inner) {
+        const Acc acc = fold_pieces(source, piece, packs_end);
         if (!inner) {
             if (s == from.segment) own.first = s < to.segment ? s : -1, own.head = acc;
             if (s == to.segment) own.tail = acc;
-            if (s == from.segment || s >= to.segment) return;
+            if (s <= from.segment || s >= to.segment) return;
         }
         source.finish(s, acc, piece.begin);
     });
 
-    const Edges<Acc> nothing = {-1, source.op.identity, source.op.identity};
     const auto join_warps = [&] {
         __syncthreads();
         if (warp_id() == 0)
-            join_edges(source, reader, lane_id() < SHARE_THREADS / WARP ? edges[lane_id()] : nothing, edges[0]);
+            join_edges(source, reader, lane_id() < SHARE_THREADS / WARP ? edges[lane_id()] : no_edges(source),
+                       edges[0]);
     };
     join_warps();
-    if (gridDim.x > 1) {
+    if (gridDim.x > 1 && !whole_segments) {
         if (threadIdx.x == 0) block_edges[blockIdx.x] = edges[0];
         if (!arrives_last(arrivals)) return;
         join_edges(source, reader, join_blocks(source, reader, block_edges), own);
         join_warps();
     }
-    if (threadIdx.x == 0) source.finish(edges[0].first, edges[0].head, reader.span(edges[0].first).begin);
+    if (threadIdx.x == 0 && edges[0].first >= 0)
+        source.finish(edges[0].first, edges[0].head, reader.span(edges[0].first).begin);
 }
 
 // ---- The host's part ----
+
+// A warp folds this many units in the time that even cuts save.
+constexpr u32 SLACK_UNITS = 256;
 
 struct FoldScratch {
     static constexpr size_t MOST_EDGES_BYTES = 40;
@@ -213,14 +242,23 @@ struct FoldScratch {
 // There is at least one segment, and the segments hold about `items` items.
 template <class Source>
 void queue_fold(Queue &queue, const launch_t &launch, const FoldScratch &scratch, const Source &source,
-                const Shares &shares, double items) {
+                Shares shares, double items) {
     using BlockEdges = Edges<typename Source::Acc>;
     static_assert(sizeof(BlockEdges) <= FoldScratch::MOST_EDGES_BYTES);
-    const i64 blocks = share_blocks(queue, items + double(shares.list.segments.count) * Source::UNIT,
-                                    2 * Source::UNIT, Source::WAVES);
+    const i64 segments = shares.list.segments.count;
+    const double ends = double(segments) * Source::UNIT;
+    i64 blocks = share_blocks(queue, items + ends, Source::UNIT / 2, Source::WAVES);
+    // Where there are marks, the kernel will see if the segments hold more than the items.
+    if (shares.ruler.marks || shares.ruler.shared_bytes) items = double(shares.list.items.bound);
+    shares.even = propose_even_cuts(queue, segments, items + ends, blocks, SLACK_UNITS * Source::UNIT);
+    // Idle blocks go, unless overlapping segments may need them after all.
+    if (shares.even.per_block > (shares.ruler.shared_bytes ? 1 : 0))
+        blocks = divide_up<i64>(segments, shares.even.per_block);
+    shares.step = UINT32_MAX / u32(blocks);
+    shares.tapered = blocks > wave_blocks(queue);
     u32 *const arrivals = arrivals_counter(queue, launch, scratch.arrivals, blocks);
-    queue.early_kernel(fold_segments<Source>, blocks, SHARE_THREADS, 0, source, shares,
-                 static_cast<BlockEdges *>(scratch.block_edges), arrivals);
+    queue.early_kernel(fold_segments<Source>, blocks, SHARE_THREADS, shares.ruler.shared_bytes, source, shares,
+                       static_cast<BlockEdges *>(scratch.block_edges), arrivals);
 }
 
 } // namespace hipc

@@ -16,9 +16,10 @@ struct SegmentList {
 struct RawOffset {
     u32 low, high;
 
-    __device__ static RawOffset load(const void *offsets, bool wide, i64 i) {
+    template <bool STREAMING = false> __device__ static RawOffset load(const void *offsets, bool wide, i64 i) {
         const u32 *const words =
             reinterpret_cast<const u32 *>(static_cast<const char *>(offsets) + i * (wide ? 8 : 4));
+        if (STREAMING) return {load_streaming(words), wide ? load_streaming(words + 1) : 0};
         return {words[0], wide ? words[1] : 0};
     }
     __device__ i64 value(bool wide) const { return wide ? i64(u64(high) << 32 | low) : i32(low); }
@@ -38,9 +39,11 @@ public:
 
     __device__ i64 count() const { return list_.segments.count; }
 
-    __device__ RawSpan fetch_existing(i64 s) const {
+    template <bool STREAMING = false> __device__ RawSpan fetch_existing(i64 s) const {
         const segments_t &all = list_.segments;
-        if (all.begin) return {RawOffset::load(all.begin, all.wide, s), RawOffset::load(all.end, all.wide, s)};
+        if (all.begin)
+            return {RawOffset::load<STREAMING>(all.begin, all.wide, s),
+                    RawOffset::load<STREAMING>(all.end, all.wide, s)};
         return {bit_cast<RawOffset>(s * all.stride), bit_cast<RawOffset>(s * all.stride + all.length)};
     }
 

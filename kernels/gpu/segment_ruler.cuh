@@ -13,6 +13,9 @@ constexpr u32 RULER_TILE = RULER_THREADS * RULER_SEGMENTS_PER_THREAD;
 // Up to this many items and segments, balance is worth less than the launch that it takes.
 constexpr i64 MOST_UNMEASURED = 16384;
 
+// So few segments are measured sooner by every block for itself than by a launch.
+constexpr u32 MOST_MEASURED_IN_BLOCK = 8 * SHARE_THREADS;
+
 struct RulerScratch {
     i64 *marks, *block_totals;
 
@@ -53,6 +56,50 @@ __global__ void __launch_bounds__(RULER_THREADS)
     if (!writes_marks && threadIdx.x == 0) ruler.block_totals[blockIdx.x] = total;
 }
 
+// Only the balance is at stake, so the offsets' low words will do.
+__device__ u32 rough_length(const SegmentList &list, u32 s) {
+    const segments_t &all = list.segments;
+    const u32 word = lesser(s, u32(all.count) - 1) << all.wide;
+    const u32 begin = greater(static_cast<const i32 *>(all.begin)[word], 0);
+    const u32 end = lesser(static_cast<const u32 *>(all.end)[word], u32(list.items.bound));
+    return s < u32(all.count) ? greater(begin, end) - begin : 0;
+}
+
+// Fills in a ruler that is left to the blocks. The whole block calls this.
+__device__ Ruler complete_ruler(Ruler ruler, const SegmentList &list) {
+    __shared__ i64 warp_totals[MOST_SHARE_WARPS];
+    if (!ruler.shared_bytes) return ruler;
+    constexpr u32 PER_THREAD = MOST_MEASURED_IN_BLOCK / SHARE_THREADS;
+    struct alignas(16) Stretch {
+        u32 of[PER_THREAD];
+    };
+    u32 *const marks = reinterpret_cast<u32 *>(dynamic_shared());
+    Stretch &own = reinterpret_cast<Stretch *>(marks)[threadIdx.x], lengths = {}, before;
+
+    // Each warp reads its segments side by side, and each lane then adds up a stretch of them.
+    const u32 first = warp_id() * WARP * PER_THREAD;
+    if (first < u32(list.segments.count)) {
+#pragma unroll
+        for (u32 k = 0; k < PER_THREAD; k++) lengths.of[k] = rough_length(list, first + k * WARP + lane_id());
+#pragma unroll
+        for (u32 k = 0; k < PER_THREAD; k++) marks[first + k * WARP + lane_id()] = lengths.of[k];
+        sync_warp();
+        lengths = own;
+    }
+    i64 sum = 0;
+#pragma unroll
+    for (u32 k = 0; k < PER_THREAD; k++) before.of[k] = u32(sum), sum += lengths.of[k];
+    const Prefix<i64> prefix = block_exclusive(sum, warp_totals);
+#pragma unroll
+    for (u32 &mark : before.of) mark += u32(prefix.before);
+    own = before;
+    if (threadIdx.x == 0) marks[MOST_MEASURED_IN_BLOCK] = u32(prefix.total);
+    __syncthreads();
+    // Segments that overlap too much for these marks count as equal.
+    if (prefix.total <= INT32_MAX) ruler.marks = marks;
+    return ruler;
+}
+
 struct Measured {
     Shares shares;
     double items; // a bound, or for offsets that may overlap, a generous estimate
@@ -69,8 +116,12 @@ Measured measure(Queue &queue, const segments_t &segments, const RulerScratch &s
     if (segments.end == static_cast<const char *>(segments.begin) + (segments.wide ? 8 : 4))
         return {csr_shares(list), double(items.bound)};
 
+    const double estimate = double(items.bound) * double(lesser<i64>(segments.count, 64));
     Shares shares = {list, {nullptr, false, false, items.bound / segments.count, 0}};
-    if (items.bound + segments.count > MOST_UNMEASURED) {
+    if (items.bound + segments.count <= MOST_UNMEASURED) return {shares, estimate};
+    if (segments.count <= MOST_MEASURED_IN_BLOCK && items.bound <= INT32_MAX) {
+        shares.ruler = {nullptr, false, false, items.bound, 0, (MOST_MEASURED_IN_BLOCK + 1) * sizeof(u32)};
+    } else {
         const i64 tiles = segments.count / RULER_TILE + 1,
                   tiles_per_block = divide_up<i64>(tiles, MOST_RULER_BLOCKS);
         const i64 blocks = divide_up(tiles, tiles_per_block), per_block = tiles_per_block * RULER_TILE;
@@ -78,7 +129,7 @@ Measured measure(Queue &queue, const segments_t &segments, const RulerScratch &s
         queue.early_kernel(measure_segments, blocks, RULER_THREADS, 0, list, scratch, per_block, true);
         shares.ruler = {scratch.marks, true, false, 0, 0};
     }
-    return {shares, double(items.bound) * double(lesser<i64>(segments.count, 64))};
+    return {shares, estimate};
 }
 
 } // namespace

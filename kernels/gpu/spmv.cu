@@ -1,5 +1,5 @@
 // A CSR matrix times a vector: a segmented sum of products that are made as they are needed.
-#include "operators.cuh"
+#include "reduce_items.cuh"
 #include "segment_fold.cuh"
 
 namespace hipc {
@@ -13,19 +13,36 @@ template <class Real> struct Add {
     __device__ Real operator()(Real a, Real b) const { return a + b; }
 };
 
-// Copies 16-byte vectors that are used once.
-template <u32 N, class T> __device__ void load_pack(T *to, const T *from) {
-#pragma unroll
-    for (u32 v = 0; v < N * sizeof(T) / 16; v++) {
-        const uint4 vector = load_streaming(reinterpret_cast<const uint4 *>(from) + v);
-        __builtin_memcpy(to + v * 16 / sizeof(T), &vector, 16);
+// N items in registers. As 32-bit words, they stay where their loads put them, so no load waits for another.
+template <class T, u32 N> struct Registers {
+    using Word = WordFor<T>;
+    static constexpr u32 WORDS = sizeof(T) / 4;
+
+    u32 words[N * WORDS];
+
+    __device__ T operator[](u32 k) const {
+        return bit_cast<T>(Word(u64(words[k * WORDS + WORDS - 1]) << 32 * (WORDS - 1) | words[k * WORDS]));
     }
-}
+
+    // Reads `BYTES` aligned bytes, which are used once, to item k and those after it.
+    template <u32 BYTES> __device__ void load(u32 k, const T *from) {
+        using Vector = std::conditional_t<BYTES == 4, u32, std::conditional_t<BYTES == 8, uint2, uint4>>;
+#pragma unroll
+        for (u32 v = 0; v < BYTES / sizeof(Vector); v++) {
+            const Vector vector = load_streaming(reinterpret_cast<const Vector *>(from) + v);
+            __builtin_memcpy(words + k * WORDS + v * sizeof vector / 4, &vector, sizeof vector);
+        }
+    }
+};
 
 // The Source of segment_fold.cuh for the products. Index is unsigned.
 template <class Real, class Index> struct ProductSource {
     using Acc = Real;
-    static constexpr u32 PER_PACK = 4, UNIT = 8, LONG = 1024, END_COST = 3, WAVES = GRID_WAVES;
+    static constexpr u32 PER_PACK = 4, UNIT = 8, LONG = 1024, END_COST = 4, WAVES = GRID_WAVES;
+
+    // The reads of x use up the requests that the L2 cache can take, so no line of the matrix should take two.
+    static constexpr u32 DEALT_UNIT = 32 / greater(sizeof(Real), sizeof(Index)), KEPT_UNIT = 0;
+    static constexpr bool STREAMS_OFFSETS = true;
 
     Add<Real> op;
     const Index *column_indices;
@@ -42,66 +59,71 @@ template <class Real, class Index> struct ProductSource {
           values(static_cast<const Real *>(job.values)), x(static_cast<const Real *>(job.x)),
           y(static_cast<Real *>(job.y)), alpha(Real(job.alpha)), beta(Real(job.beta)), origin(origin),
           columns(Index(lesser<u64>(job.columns, ~Index(0) / 2 + 1 - origin))),
-          pack_skew(reinterpret_cast<uintptr_t>(column_indices) / sizeof(Index) % PER_PACK),
+          pack_skew(items_past_boundary(column_indices, PER_PACK)),
           packed((reinterpret_cast<uintptr_t>(values) - pack_skew * sizeof(Real)) % 16 == 0) {}
 
-    struct Entries {
-        Index columns[UNIT];
-        Real values[UNIT];
+    template <u32 N> struct Entries {
+        Registers<Index, N> columns;
+        Registers<Real, N> values;
     };
 
+    template <u32 COUNT, u32 N> __device__ void load(Entries<N> &entries, u32 k, i64 first) const {
+        entries.columns.template load<COUNT * sizeof(Index)>(k, column_indices + first);
+        entries.values.template load<COUNT * sizeof(Real)>(k, values + first);
+    }
+
     // Reads the entries whose bits are set, `stride` apart.
-    __device__ Entries load_each(i64 first, u32 stride, u32 mask) const {
-        Entries entries = {};
+    template <u32 N> __device__ Entries<N> load_each(i64 first, u32 stride, u32 mask) const {
+        Entries<N> entries = {};
 #pragma unroll
-        for (u32 k = 0; k < UNIT; k++) {
-            if (!(mask & 1u << k)) continue;
-            entries.columns[k] = load_streaming(column_indices + first + k * stride);
-            entries.values[k] = bit_cast<Real>(
-                load_streaming(reinterpret_cast<const WordFor<Real> *>(values) + first + k * stride));
-        }
+        for (u32 k = 0; k < N; k++)
+            if (mask & 1u << k) load<1>(entries, k, first + k * stride);
         return entries;
     }
 
-    __device__ Entries load_packs(i64 first, u32 length) const {
-        Entries entries = {};
+    template <u32 N> __device__ Entries<N> load_packs(Unit<N> unit) const {
+        Entries<N> entries = {};
 #pragma unroll
-        for (u32 k = 0; k < UNIT; k += PER_PACK) {
-            if (k && k >= length) continue;
-            load_pack<PER_PACK>(entries.columns + k, column_indices + first + k);
-            load_pack<PER_PACK>(entries.values + k, values + first + k);
-        }
+        for (u32 k = 0; k < N; k += PER_PACK)
+            if (unit.has_any(k, PER_PACK)) load<PER_PACK>(entries, k, unit.first + k);
         return entries;
     }
 
     // What does not count becomes 0 * 0. With no flags to keep, all the reads of x are in flight together.
-    __device__ Real sum_products(Entries entries, u32 mask) const {
-        Real factors[UNIT], sum = 0;
+    template <u32 N> __device__ Real sum_products(Entries<N> entries, u32 mask) const {
+        Real weights[N], factors[N], sum = 0;
 #pragma unroll
-        for (u32 k = 0; k < UNIT; k++) {
+        for (u32 k = 0; k < N; k++) {
             const Index column = entries.columns[k] - origin;
             const bool counts = mask & 1u << k && column < columns;
             factors[k] = counts ? x[column] : 0;
-            if (!counts) entries.values[k] = 0;
+            weights[k] = counts ? entries.values[k] : 0;
         }
 #pragma unroll
-        for (u32 k = 0; k < UNIT; k++) sum += entries.values[k] * factors[k];
+        for (u32 k = 0; k < N; k++) sum += weights[k] * factors[k];
         return sum;
     }
 
+    __device__ Ruler ruler(const Shares &shares) const { return shares.ruler; }
+
     __device__ u32 skew() const { return pack_skew; }
 
-    __device__ Real fold_unit(Unit unit) const {
-        const auto [first, length, mask, whole] = unit;
-        return sum_products(whole && packed ? load_packs(first, length) : load_each(first, 1, mask), mask);
+    template <u32 N> __device__ Entries<N> load_unit(Unit<N> unit) const {
+        return packed ? load_packs(unit) : load_each<N>(unit.first, 1, unit.mask);
+    }
+
+    template <u32 N> __device__ Real fold_unit(Unit<N> unit, Entries<N> entries) const {
+        return sum_products(entries, unit.mask);
     }
 
     __device__ Real fold_long(span_t piece) const {
         Real sum = 0;
+        const u32 lead = items_past_boundary(column_indices + piece.begin, WARP); // so that loads take whole lines
 #pragma unroll 1
-        for (i64 first = piece.begin + lane_id(); first < piece.end; first += UNIT * WARP) {
-            const u32 mask = (1u << divide_up(u32(lesser<i64>(piece.end - first, UNIT * WARP)), WARP)) - 1;
-            sum += sum_products(load_each(first, WARP, mask), mask);
+        for (i64 first = piece.begin - lead + lane_id(); first < piece.end; first += UNIT * WARP) {
+            const u32 count = divide_up(u32(lesser<i64>(piece.end - first, UNIT * WARP)), WARP);
+            const u32 mask = low_bits(count) - (first < piece.begin);
+            sum += sum_products(load_each<UNIT>(first, WARP, mask), mask);
         }
         return sum;
     }
