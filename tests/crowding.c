@@ -1,4 +1,4 @@
-// Eight streams of calls, while a kernel of the program's own holds most of the GPU.
+// Calls that have little of the GPU: a kernel of the program's own holds the rest, or their stream is confined.
 #include "harness_graph.h"
 #include "harness_kernels.h"
 
@@ -145,14 +145,14 @@ static void run_all_calls_through_the_release(const stream_t *streams, const occ
 
 // The other primitives get many more blocks than there is room for. Sorts of 4-byte values
 // stand for the rest.
-static int choose_shapes(call_shape_t *chosen, int room) {
+static int choose_shapes(call_shape_t chosen[MAX_SHAPES]) {
     int sorts = 0, others = 0, count = 0;
     const call_shape_t *const sort = sort_shapes(&sorts), *const other = other_shapes(&others);
-    assert_true(sorts + others <= room);
+    assert_true(sorts + others <= MAX_SHAPES);
     for (int i = 0; i < sorts; i++) {
-        if (sort[i].options.value_bytes != 4 && (sort[i].options.value_bytes || sort[i].options.type > HIPC_U16))
-            continue;
-        chosen[count++] = sort[i];
+        const int32_t other_width = sort[i].options.type <= HIPC_U16 ? 0 : 3;
+        if (sort[i].options.value_bytes == 4 || sort[i].options.value_bytes == other_width)
+            chosen[count++] = sort[i];
     }
     for (int i = 0; i < others; i++) {
         chosen[count] = other[i];
@@ -169,8 +169,8 @@ static void calls_run_beside_the_programs_kernel(void **state) {
     const occupation_t most_threads = {0, occupier.threads / 512 - 1, 512, 0};
     const occupation_t most_shared_memory = {0, 1, 128, occupier.shared_bytes / 4 * 3};
 
-    call_shape_t shapes[512];
-    const int count = choose_shapes(shapes, COUNT_OF(shapes)), batches = (count + STREAMS - 1) / STREAMS;
+    call_shape_t shapes[MAX_SHAPES];
+    const int count = choose_shapes(shapes), batches = (count + STREAMS - 1) / STREAMS;
     for (int batch = 0; batch < batches; batch++) {
         case_begin_plain("batch %d", batch);
         stream_t streams[STREAMS];
@@ -186,4 +186,64 @@ static void calls_run_beside_the_programs_kernel(void **state) {
     }
 }
 
-SUITE(crowding, cmocka_unit_test(calls_run_beside_the_programs_kernel))
+// ---- Calls on a part of the GPU ----
+
+// A stream of a green context, which has the fewest processors that can be split off. It is never destroyed.
+static void *confined_stream(void) {
+    enum { RESOURCE_PROCESSORS = 1, DEFAULT_STREAM = 1, NON_BLOCKING = 1 };
+    static void *stream;
+    if (stream) return stream;
+    int (*split)(void *, unsigned *, void *, void *, unsigned, unsigned) = NULL;
+    int (*make_context)(void **, void *, int, unsigned) = NULL,
+                                              (*make_stream)(void **, void *, unsigned, int) = NULL;
+    int (*get_resource)(int, void *, int) = NULL, device = 0;
+    *(void **)&get_resource = cuda_function("cuDeviceGetDevResource");
+    *(void **)&split = cuda_function("cuDevSmResourceSplitByCount");
+    *(void **)&make_context = cuda_function("cuGreenCtxCreate");
+    *(void **)&make_stream = cuda_function("cuGreenCtxStreamCreate");
+    if (!make_stream) skip_because("the driver has no green contexts");
+
+    uint64_t all[128] = {0}, part[128] = {0}; // room for the driver's structs
+    void *description = NULL, *context = NULL;
+    cuda_call("cuCtxGetDevice", &device, 0, 0);
+    assert_int_equal(get_resource(device, all, RESOURCE_PROCESSORS), 0);
+    assert_int_equal(split(part, &(unsigned){1}, all, NULL, 0, 2), 0);
+    cuda_call("cuDevResourceGenerateDesc", &description, (uintptr_t)part, 1);
+    assert_int_equal(make_context(&context, description, device, DEFAULT_STREAM), 0);
+    assert_int_equal(make_stream(&stream, context, NON_BLOCKING, 0), 0);
+    return stream;
+}
+
+static void run_confined(const call_shape_t *shape, bool in_graph) {
+    case_begin_plain("%s%s", shape_name(shape), in_graph ? ", in a graph" : "");
+    const entry_case_t c = shaped_entry_case(shape);
+    hipc_plan plan = case_keep_plan(create_entry_plan(&c, case_new_plan(), target->context, 0));
+    const hipc_call_t call = {sizeof call, confined_stream(), .flags = HIPC_CALL_STREAM};
+    if (in_graph) cuda_capture_begin(call.stream);
+    const hipc_status_t status = run_entry(&c, plan, &call);
+    void *const graph = in_graph ? cuda_capture_end(call.stream) : NULL;
+    expect_ok(status);
+    if (in_graph && !graph) case_fail("the call broke the capture");
+    if (graph) cuda_graph_launch(graph, call.stream);
+    cuda_stream_wait(call.stream);
+    if (graph) cuda_graph_destroy(graph);
+    expect_entry_results(&c);
+    case_end();
+}
+
+static void calls_run_on_a_few_processors(void **state) {
+    (void)state;
+    require_cuda("a green context");
+    call_shape_t shapes[MAX_SHAPES];
+    const int count = choose_shapes(shapes);
+    for (int i = 0; i < count; i++) run_confined(&shapes[i], i % 2);
+    // Comparing all pairs in place, and the largest grid of the sample sort.
+    call_shape_t sort = {find_entry_point("radix_sort"), {.type = HIPC_U32}, .count = 3000, .in_place = true};
+    run_confined(&sort, false);
+    sort.count = 1000000;
+    run_confined(&sort, false);
+    run_confined(&sort, true);
+}
+
+SUITE(crowding, cmocka_unit_test(calls_run_beside_the_programs_kernel),
+      cmocka_unit_test(calls_run_on_a_few_processors))

@@ -45,6 +45,7 @@ static void run_with_device_count(const call_shape_t *shape) {
 }
 
 static void run_shape(const call_shape_t *shape) {
+    print_message("%s\n", shape_name(shape)); // so that a sanitizer's report follows its call
     case_begin_plain("%s", shape_name(shape));
     (shape->enough ? run_with_device_count : run_in_full)(shape);
     case_end();

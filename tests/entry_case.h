@@ -43,6 +43,8 @@ entry_case_t shaped_entry_case(const call_shape_t *shape);
 // In static memory, until the next call.
 const char *shape_name(const call_shape_t *shape);
 
+enum { MAX_SHAPES = 256 };
+
 // Shapes that between them reach each of the sort's kernels, and each algorithm of the other primitives.
 const call_shape_t *sort_shapes(int *count);
 const call_shape_t *other_shapes(int *count);

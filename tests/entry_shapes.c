@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { MAX_SHAPES = 256 };
-
 typedef struct {
     call_shape_t shapes[MAX_SHAPES];
     int count;
@@ -38,13 +36,10 @@ static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
     const bool pairs = options.value_bytes == 4;
+    const bool narrow = hipc_dtype_bytes(options.type) <= 2; // these take more segments before they are listed
     add(list, (call_shape_t){whole, options, .count = 300, .in_place = pairs});
-    add(list, (call_shape_t){whole, options, .count = pairs ? 6001 : 20001, .in_place = options.value_bytes == 8});
-    const int64_t listed = hipc_dtype_bytes(options.type) <= 2 ? 40001 : 12001;
-    add(list, (call_shape_t){segmented, options, listed, .segment_length = 16});
-    if (pairs)
-        add(list,
-            (call_shape_t){segmented, {.type = options.type, .value_bytes = 2}, listed, .segment_length = 16});
+    add(list, (call_shape_t){whole, options, .count = pairs ? 6001 : 20001, .in_place = options.value_bytes >= 4});
+    add(list, (call_shape_t){segmented, options, narrow ? 40001 : 12001, .segment_length = narrow ? 8 : 16});
     if (pairs) add(list, (call_shape_t){whole, options, .count = 40001});
     if (pairs) add(list, (call_shape_t){segmented, options, 30001, .segment_length = 40000});
 }
@@ -52,12 +47,14 @@ static void add_small_sorts(shape_list_t *list, plan_options_t options) {
 const call_shape_t *sort_shapes(int *count) {
     static shape_list_t list;
     static const hipc_dtype_t types[] = {HIPC_U8, HIPC_I16, HIPC_U32, HIPC_I64};
+    static const int32_t widths[] = {0, 3, 4, 8};
     list.count = 0;
     for (size_t t = 0; t < COUNT_OF(types); t++)
-        for (int32_t value_bytes = 0; value_bytes <= 8; value_bytes += 4) {
-            const plan_options_t options = {.type = types[t], .value_bytes = value_bytes};
+        for (size_t w = 0; w < COUNT_OF(widths); w++) {
+            const plan_options_t options = {.type = types[t], .value_bytes = widths[w]};
             add_small_sorts(&list, options);
-            add_large_sort(&list, options);
+            if (widths[w] != 3 && (hipc_dtype_bytes(types[t]) >= 4 || widths[w] != 8))
+                add_large_sort(&list, options);
         }
     *count = list.count;
     return list.shapes;

@@ -12,7 +12,7 @@ sanitize() {
     local log=$work/$1.$2 status=0
     compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 20 --show-backtrace no \
         "$harness" --bare --target=cuda "each_kernel/$2" >"$log" 2>&1 || status=$?
-    ((status == 0)) || grep -E '^=========|ERROR|is skipped' "$log"
+    ((status == 0)) || grep -B1 -E '^=========|ERROR|is skipped' "$log"
     echo "$* at $SECONDS s: $(grep -oE '[a-z0-9-]+: [0-9]+ cases passed|SUMMARY.*' "$log" | paste -sd ';')"
     return "$status"
 }

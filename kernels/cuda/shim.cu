@@ -1,6 +1,8 @@
 // The parts of the module's host side that only CUDA has.
 #include "shim.cuh"
 
+#include "green_context.cuh"
+
 #include <cstdio>
 #include <cstdlib>
 #include <cuda.h>
@@ -122,6 +124,14 @@ cudaError_t launch_entry(const void *entry, unsigned blocks, unsigned threads, s
     const unsigned attributes = early && device.capability >= 90;
     const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, unsigned(shared_bytes), stream, &overlap, attributes};
     return DRIVER(cuLaunchKernelEx, &config, reinterpret_cast<CUfunction>(kernel), params, nullptr);
+}
+
+int32_t stream_processors(const device_t &device, cudaStream_t stream) {
+    CUgreenCtx green = nullptr;
+    CUdevResource part{};
+    const bool confined = DRIVER(cuStreamGetGreenCtx, stream, &green) == cudaSuccess && green &&
+                          DRIVER(cuGreenCtxGetDevResource, green, &part, CU_DEV_RESOURCE_TYPE_SM) == cudaSuccess;
+    return confined ? int32_t(part.sm.smCount) : device.info.processors;
 }
 
 // The way back goes through the driver: cudaSetDevice would start a context on a GPU that the thread never used.

@@ -341,6 +341,12 @@ template <class K> void launch_all_pairs(Queue &queue, const Job<K> &job, u32 bl
                  SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape);
 }
 
+// Each block has one share, so in place they must all fit on the stream's processors.
+template <class K> bool may_search(Queue &queue, const spec_t &spec, const radix_sort_job_t &job) {
+    return !Job<K>(spec, job, queue.count()).in_place() ||
+           stream_processors(queue.device, queue.stream()) == queue.device.info.processors;
+}
+
 template <class K> void launch_searching(Queue &queue, const Job<K> &job, BlockShape shape, u32 levels) {
     launch_early(queue, job.in_place(), sort_by_searching<K>, u32(divide_up(job.count.bound, (1 << levels) - 1)),
                  shape.threads, SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape, levels);
@@ -361,7 +367,7 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untype
         using K = decltype(key);
         if (const u32 blocks = all_pairs_blocks(*spec, launch->count))
             launch_all_pairs(queue, Job<K>(*spec, job, queue.count()), blocks);
-        else if (const u32 levels = search_levels(*spec, launch->count))
+        else if (const u32 levels = search_levels(*spec, launch->count); levels && may_search<K>(queue, *spec, job))
             launch_searching(queue, Job<K>(*spec, job, queue.count()), block_shape(*spec, MOST_THREADS), levels);
         else
             launch_samples(queue, plan_sort<K>(*spec, job, queue.count(), scratch));

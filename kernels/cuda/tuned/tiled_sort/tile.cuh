@@ -5,6 +5,7 @@
 
 #include "../sort_engine.cuh"
 #include "collectives.cuh"
+#include "green_context.cuh"
 #include "keys.cuh"
 #include "tuning.cuh"
 
@@ -90,6 +91,10 @@ void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 b
                    size_t shared_bytes, Params... params) {
     if (!together) return queue.kernel_with_shared(kernel, blocks, threads, shared_bytes, params...);
     void *addresses[] = {&params...};
+    // On a confined stream the whole grid would be refused, or hang in a graph. So these kernels must also work
+    // with any even number of blocks below the one that they ask for.
+    const u32 all = queue.device.info.processors, own = stream_processors(queue.device, queue.stream());
+    if (own < all) blocks = lesser(blocks, divide_up(blocks, all) * own / 2 * 2);
     if (queue.ok())
         queue.check(cudaLaunchCooperativeKernel(reinterpret_cast<const void *>(kernel), blocks, threads, addresses,
                                                 shared_bytes, queue.stream()),
