@@ -41,7 +41,7 @@ typedef enum {
 } spread_t;
 
 static const char *const spread_names[SPREADS] = {
-    "uniform",    "narrow",    "dense",    "countable", "runs",     "repeats", "skewed",   "rising", "falling",
+    "uniform",    "narrow",    "dense",    "countable", "runs",     "repeats", "skewed",   "rising",  "falling",
     "stragglers", "all equal", "extremes", "heavy",     "clusters", "sparse",  "periodic", "corners", "medley"};
 
 static uint64_t scramble(uint64_t x) {
@@ -62,8 +62,8 @@ static uint64_t uneven_kind(uint64_t n) {
     return a > b ? a : b;
 }
 
-// A key's top four bits name one of sixteen parts, each of which fills several last-level segments. The odd parts are
-// narrow, so that positions fit below their keys.
+// A key's top four bits name one of sixteen parts, each of which fills several last-level segments. The odd parts
+// are narrow, so that positions fit below their keys.
 static uint64_t medley_key(size_t bytes, int64_t i, int64_t count) {
     const uint64_t random = random_bits(), part = scramble(i / 64) % 16, items = count / 16 + 1;
     const size_t shift = 68 - 8 * bytes + (part % 2 ? (bytes == 8 ? 14 : 4) : 0);
@@ -308,7 +308,8 @@ static void takes_every_placement(void **state) {
         if (!is_left_out()) sort_case(placements[p], 0, SKEWED);
 }
 
-// Where a chunk of tiles ends; a last tile of one item is ranked by votes. The count at which a third level begins is among the huge ones.
+// Where a chunk of tiles ends; a last tile of one item is ranked by votes. The count at which a third level begins
+// is among the huge ones.
 static void sorts_around_boundaries(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's boundaries");
@@ -404,8 +405,8 @@ static void check_copies(copies_t c) {
         for (int64_t i = 0; i < VALUE_PERIOD; i++) set_bits(ramp, c.value_bytes, i, i);
         device_tile(values, n * c.value_bytes, ramp, (size_t)VALUE_PERIOD * c.value_bytes);
     }
-    hipc_plan plan =
-        CASE_PLAN(radix_sort, .max_items = count, .key_type = c.type, .value_bytes = c.value_bytes, .flags = c.flags);
+    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = c.type, .value_bytes = c.value_bytes,
+                               .flags = c.flags);
     const hipc_call_t call = {.size = sizeof call,
                               .device_count = c.spare ? device_input(&n, 1, sizeof n) : NULL,
                               .flags = HIPC_CALL_SYNCHRONOUS};
@@ -417,7 +418,8 @@ static void check_copies(copies_t c) {
         for (int64_t i = begin; i < begin + window; i++) {
             const uint64_t position = first_positions[i / c.copies] + i % c.copies * c.period;
             if (get_bits(sorted, bytes, i - begin) != i / c.copies * spacing ||
-                (order && get_bits(order, c.value_bytes, i - begin) != (has_values ? position % VALUE_PERIOD : position)))
+                (order &&
+                 get_bits(order, c.value_bytes, i - begin) != (has_values ? position % VALUE_PERIOD : position)))
                 case_fail("item %lld is wrong", (long long)i);
         }
     }
@@ -425,9 +427,9 @@ static void check_copies(copies_t c) {
 }
 
 // The last resort is out of reach unless the buckets are as full as two levels ever make them. Here each key has a
-// little more than a bucket's share, the samples miss several hundred keys, and each of those then overflows the bucket
-// of its neighbour. The fewer keys make buckets that take several steps to merge. Other GPUs than these two kinds have
-// their fullest buckets at other counts.
+// little more than a bucket's share, the samples miss several hundred keys, and each of those then overflows the
+// bucket of its neighbour. The fewer keys make buckets that take several steps to merge. Other GPUs than these two
+// kinds have their fullest buckets at other counts.
 static void merges_buckets_that_overflow(void **state) {
     (void)state;
     if (!target->tuned) skip_because("these are the tuned path's branches");
@@ -475,7 +477,9 @@ static void sorts_huge_arrays(void **state) {
 }
 
 SUITE(radix_sort_large, cmocka_unit_test(takes_these_counts), cmocka_unit_test(sorts_hostile_inputs),
-      cmocka_unit_test(finishes_in_every_way), cmocka_unit_test(gathers_tiles_of_many_runs), cmocka_unit_test(sorts_32_bit_keys), cmocka_unit_test(keeps_zeros_and_nans_in_order),
+      cmocka_unit_test(finishes_in_every_way), cmocka_unit_test(gathers_tiles_of_many_runs),
+      cmocka_unit_test(sorts_32_bit_keys), cmocka_unit_test(keeps_zeros_and_nans_in_order),
       cmocka_unit_test(takes_every_placement), cmocka_unit_test(sorts_around_boundaries),
       cmocka_unit_test(obeys_a_small_device_count), cmocka_unit_test(repeats_whatever_the_samples),
-      cmocka_unit_test(merges_buckets_that_overflow), cmocka_unit_test(obeys_a_device_count_far_below_three_levels), cmocka_unit_test(sorts_huge_arrays))
+      cmocka_unit_test(merges_buckets_that_overflow), cmocka_unit_test(obeys_a_device_count_far_below_three_levels),
+      cmocka_unit_test(sorts_huge_arrays))

@@ -54,8 +54,8 @@ template <class K, class V, Method METHOD, bool PACKED> class BinRanks {
 public:
     __device__ BinRanks(const Layout &layout, const LinearBins<K> &linear, const Packing<K> &packing,
                         const Span &span, const KeyCode<K> &code, const Output<K, V> &out)
-        : layout_(layout), linear_(linear), packing_(packing), begin_(span.begin),
-          count_(span.count), code_(code), out_(out) {}
+        : layout_(layout), linear_(linear), packing_(packing), begin_(span.begin), count_(span.count), code_(code),
+          out_(out) {}
 
     // `comparisons` is an estimate from the bins' sizes. With linear bins it gives up, and writes nothing, if it
     // would take too long. Piecewise bins are small whatever the keys, since their pivots are random.

@@ -30,7 +30,9 @@ public:
 
     // These take a key's offset from the bucket's least.
     __device__ u32 interpolate(K offset) const { return __umulhi(u32(offset >> shift_), scale_); }
-    __device__ u32 spread(K offset, u32 position) const { return u32(offset) * key_bins_ + __umulhi(position, scale_); }
+    __device__ u32 spread(K offset, u32 position) const {
+        return u32(offset) * key_bins_ + __umulhi(position, scale_);
+    }
 
     bool spreads; // each key has bins to itself
 
@@ -52,7 +54,7 @@ public:
     // that the pivots' own bins lie in all banks.
     __device__ PiecewiseBins(const K *pivots, K least, u32 count, u32 bins, char *table)
         : slopes_(reinterpret_cast<Slopes *>(table)), share_(bins / PIVOTS - 2),
- first_start_((share_ - OWN_BINS) * WHOLE_BIN - 1) {
+          first_start_((share_ - OWN_BINS) * WHOLE_BIN - 1) {
         if (threadIdx.x < PIVOTS) slopes_[threadIdx.x] = slopes(pivots, least, count);
         for (u32 i = threadIdx.x; i < Tree::BUILDERS; i += blockDim.x) Tree::plant(i, pivots[Tree::cut_of(i)]);
         __syncthreads();

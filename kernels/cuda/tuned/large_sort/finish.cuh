@@ -28,9 +28,10 @@ public:
         const auto job_of = [](u32 turn) { return blockIdx.x + turn * gridDim.x; };
         const auto fetch = [&](u32 turn) {
             if (threadIdx.x < sizeof(Bucket<K>) / 4)
-                copy_async<4>(reinterpret_cast<u32 *>(ring + turn % 4) + threadIdx.x,
-                              reinterpret_cast<u32 *>(sort_.jobs.at(METHOD, large, lesser(job_of(turn), jobs - 1))) +
-                                  threadIdx.x);
+                copy_async<4>(
+                    reinterpret_cast<u32 *>(ring + turn % 4) + threadIdx.x,
+                    reinterpret_cast<u32 *>(sort_.jobs.at(METHOD, large, lesser(job_of(turn), jobs - 1))) +
+                        threadIdx.x);
         };
         if (job_of(0) >= jobs) return;
         fetch(0);
@@ -96,8 +97,9 @@ private:
         if (METHOD == LINEAR) load_keys(next.span.count);
         __syncthreads();
 
-        const bool written = Layout::TAGGED && packing.holds_ties() ? rank_and_write<Layout::TAGGED>(bucket.span, linear, packing, comparisons)
-                                   : rank_and_write<false>(bucket.span, linear, packing, comparisons);
+        const bool written = Layout::TAGGED && packing.holds_ties()
+                                 ? rank_and_write<Layout::TAGGED>(bucket.span, linear, packing, comparisons)
+                                 : rank_and_write<false>(bucket.span, linear, packing, comparisons);
         if (!written && threadIdx.x == 0) sort_.jobs.add(PIECEWISE, bucket);
         if (chooses_pivots()) pivots().end_sort();
     }
@@ -131,25 +133,23 @@ private:
         if (!warp_has_items(span.count)) return;
         if (linear.spreads) {
 #pragma unroll
-            for (u32 row = 0; row < ROWS; row++) slots[row] = linear.spread(keys_[row] - keys.lo, place_of<ROWS>(row));
+            for (u32 row = 0; row < ROWS; row++)
+                slots[row] = linear.spread(keys_[row] - keys.lo, place_of<ROWS>(row));
         } else {
 #pragma unroll
             for (u32 row = 0; row < ROWS; row++) slots[row] = linear.interpolate(keys_[row] - keys.lo);
         }
     }
 
-    __device__ void choose_piecewise_bins(const Bucket<K> &bucket, const Bucket<K> &next, u32 (&slots)[ROWS]) const {
+    __device__ void choose_piecewise_bins(const Bucket<K> &bucket, const Bucket<K> &next,
+                                          u32 (&slots)[ROWS]) const {
         const u32 count = bucket.span.count;
         const Piecewise piecewise(layout_.picks(), bucket.keys.lo, count, bin_count(),
                                   shared_at<char>(layout_.slopes_at));
         if (warp_has_items(count)) load_values(); // not sooner, or the tree would queue behind them
         if (chooses_pivots()) pivots().pick(sort_.runs, true, next, from_.keys);
-#ifdef VOTE
-        if (!any_lane(warp_has_items(count))) return;
-#else
         if (!warp_has_items(count)) return;
-#endif
-        Piecewise::Tree::template search<HF>(keys_, slots);
+        Piecewise::Tree::template search<2>(keys_, slots);
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++)
             slots[row] = piecewise.bin(keys_[row], slots[row], place_of<ROWS>(row));
@@ -213,7 +213,8 @@ private:
         return warp_sum(totals.y);
     }
 
-    template <bool FULL> __device__ void stage_by_bin(u32 count, const Packing<K> &packing, const u32 (&slots)[ROWS]) const {
+    template <bool FULL>
+    __device__ void stage_by_bin(u32 count, const Packing<K> &packing, const u32 (&slots)[ROWS]) const {
         u32 places[ROWS];
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++)
@@ -222,7 +223,8 @@ private:
         for (u32 row = 0; row < ROWS; row++) {
             const u32 position = place_of<ROWS>(row);
             if (!FULL && position >= count) continue;
-            layout_.keys()[places[row]] = Layout::TAGGED ? packing.pack(keys_[row], PAIRS ? position : places[row]) : keys_[row];
+            layout_.keys()[places[row]] =
+                Layout::TAGGED ? packing.pack(keys_[row], PAIRS ? position : places[row]) : keys_[row];
             if (METHOD == PIECEWISE || (PAIRS && !packing.holds_ties()))
                 layout_.tags()[places[row]] =
                     Tag(METHOD == LINEAR ? position : __byte_perm(slots[row], position, 0x5410));

@@ -168,7 +168,7 @@ private:
             for (K &key : keys) key = sort_.code.encode(key);
         }
         if (rule.kind == Rule<K>::SEARCH) {
-            Tree::template search<HP>(keys, slots_);
+            Tree::template search<1>(keys, slots_);
 #pragma unroll
             for (u32 &slot : slots_) slot = Tree::number(slot);
         } else {

@@ -49,7 +49,8 @@ public:
             search_runs(runs, span, places);
 #pragma unroll
             for (u32 j = 0; j < BATCH; j++)
-                if (const u32 i = first + j * WARP + lane_id(); i < PIVOTS - 1) copy_async<sizeof(K)>(picks_ + i, keys + places[j]);
+                if (const u32 i = first + j * WARP + lane_id(); i < PIVOTS - 1)
+                    copy_async<sizeof(K)>(picks_ + i, keys + places[j]);
         }
         if (lane_id() == WARP - 1) picks_[PIVOTS - 1] = bucket.keys.hi;
         sync_warp();
@@ -59,8 +60,8 @@ public:
     __device__ void end_sort() const { sort<EARLY_LANES, WARP>(); }
 
 private:
-    // The merges of Batcher's bitonic network that take sorted lists from FROM lanes to TO. A lane holds consecutive
-    // picks, so the steps that come most often stay inside it.
+    // The merges of Batcher's bitonic network that take sorted lists from FROM lanes to TO. A lane holds
+    // consecutive picks, so the steps that come most often stay inside it.
     template <u32 FROM, u32 TO> __device__ void sort() const {
         K mine[EACH];
 #pragma unroll

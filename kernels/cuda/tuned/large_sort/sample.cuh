@@ -14,8 +14,8 @@ __device__ inline u64 random_bits(u64 seed, u32 nth) {
     return bits ^ bits >> 31;
 }
 
-// The fan with which this many levels cut the items into buckets of the aim's size. Equal fans make the shortest runs
-// as long as they can be.
+// The fan with which this many levels cut the items into buckets of the aim's size. Equal fans make the shortest
+// runs as long as they can be.
 __host__ __device__ inline u32 even_fan(u32 items, u32 aim, u32 levels) {
     const u32 buckets = divide_up(items, aim);
     return levels == 1 ? buckets : u32(ceilf(levels == 2 ? sqrtf(float(buckets)) : cbrtf(float(buckets))));
@@ -146,7 +146,8 @@ template <class K> __device__ K cut_around_ties(const KeyCode<K> &code, K cut) {
 }
 
 // Interpolating over a bucket's range works unless its samples already fall into the same bins.
-template <class K> __device__ Method suggest_method(const Rule<K> &rule, Sample<K> sample, KeyRange<K> keys, u32 aim) {
+template <class K>
+__device__ Method suggest_method(const Rule<K> &rule, Sample<K> sample, KeyRange<K> keys, u32 aim) {
     // The outer buckets of an even rule reach past the sample.
     if (sample.size == 0) return (keys.hi - keys.lo) / 8 > rule.width / rule.fan ? PIECEWISE : LINEAR;
     const K bin_width = (keys.hi - keys.lo) >> highest_one(3 * aim);
@@ -156,8 +157,8 @@ template <class K> __device__ Method suggest_method(const Rule<K> &rule, Sample<
     return close > greater((end - first) / 16, 1u) ? PIECEWISE : LINEAR;
 }
 
-// About how many others an item of an evenly cut segment finds in its linear bin. Samples that share a bin meet in a
-// hash table of bits, and so do some by chance.
+// About how many others an item of an evenly cut segment finds in its linear bin. Samples that share a bin meet in
+// a hash table of bits, and so do some by chance.
 template <class K> __device__ float bin_company(const Rule<K> &rule, Sample<K> sample, u32 items, u32 aim) {
     constexpr u32 HASH_BITS = 17, WORDS = (1 << HASH_BITS) / 32;
     __shared__ u32 seen[WORDS], warp_totals[WARP];
@@ -209,7 +210,8 @@ __global__ void __launch_bounds__(MOST_THREADS)
     const Bucket<K> segment =
         level.first ? Bucket<K>{{0, ~K(0)}, {0, u32(sort.count.get()), 0, 0}} : level.segments[index];
     if (segment.span.count == 0) return;
-    if (level.first && threadIdx.x == 0) level.segments[0] = segment, sort.jobs.counters->items = segment.span.count;
+    if (level.first && threadIdx.x == 0)
+        level.segments[0] = segment, sort.jobs.counters->items = segment.span.count;
     for (u32 i = threadIdx.x; i < sort.chunks(segment.span.count); i += blockDim.x)
         level.chunk_owners[sort.first_chunk(index, segment.span.begin) + i] = index + 1;
 

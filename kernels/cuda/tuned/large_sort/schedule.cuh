@@ -66,9 +66,9 @@ public:
         enqueue_finish<LINEAR>(queue, spare, out);
         enqueue_finish<PIECEWISE>(queue, spare, out);
         queue.early_kernel(equal_kernel<K, V>, (PAIRS ? 2 : 3) * device_.info.processors, TILE_THREADS, 0, sort_,
-               levels_[depth_ - 1], spare, out);
+                           levels_[depth_ - 1], spare, out);
         queue.early_kernel(merge_kernel<K, V>, device_.info.processors, large_threads_,
-               merge_bytes<K, V>(large_threads_), sort_, spare, home.keys, out);
+                           merge_bytes<K, V>(large_threads_), sort_, spare, home.keys, out);
     }
 
 private:
@@ -150,10 +150,10 @@ private:
                           sample_bytes(MOST_THREADS) + SAMPLE_FIXED_BYTES <= u32(device_.shared_bytes);
         const u32 threads = wide ? MOST_THREADS : MOST_THREADS / 2;
         queue.early_kernel(sample_kernel<K>, level.segment_count, threads, sample_bytes(threads), sort_, level,
-               from.keys);
+                           from.keys);
         queue.early_kernel(partition_kernel<K, V>,
-               lesser(level.tile_count, resident_blocks(TILE_THREADS, Partition<K, V>::SHARED_BYTES)), TILE_THREADS,
-               Partition<K, V>::SHARED_BYTES, sort_, level, from, to);
+                           lesser(level.tile_count, resident_blocks(TILE_THREADS, Partition<K, V>::SHARED_BYTES)),
+                           TILE_THREADS, Partition<K, V>::SHARED_BYTES, sort_, level, from, to);
         queue.early_kernel(index_kernel<K, TILE_SIZE>, level.chunk_count, INDEX_THREADS, 0, sort_, level, next);
     }
 
@@ -162,7 +162,7 @@ private:
             const u32 threads = large ? large_threads_ : small_threads_;
             const FinishLayout<K, V, METHOD> layout(threads);
             queue.early_kernel(finish_kernel<K, V, METHOD>, resident_blocks(threads, layout.bytes), threads,
-                   layout.bytes, sort_, layout, from, out, large);
+                               layout.bytes, sort_, layout, from, out, large);
         }
     }
 

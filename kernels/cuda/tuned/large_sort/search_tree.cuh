@@ -3,7 +3,6 @@
 #pragma once
 
 #include "collectives.cuh"
-#include "tuning.cuh"
 
 namespace hipc::large {
 
@@ -35,18 +34,11 @@ public:
             if (HELD == 2) skip_if(high ? right : left, keys[j], nodes[j], BYTES / 4);
         }
         const char *probes = dynamic_shared() + (BYTES / 2 >> HELD) - NODE_BYTES;
-        if constexpr (UNR == 2 || (UNR && KEYS > 12)) {
-#pragma unroll
-        for (u32 first = 0; first < KEYS; first += 4)
-#pragma unroll
-        for (u32 step = CUTS / 2 >> HELD; step; step /= 2)
-#pragma unroll
-            for (u32 j = first; j < lesser(first + 4, KEYS); j++) skip_if(cut_at(nodes[j], step - 1), keys[j], nodes[j], step * NODE_BYTES);
-        return; }
 #pragma unroll 1 // or the compiler would search for the keys two by two, and wait for every load
         for (u32 step = BYTES / 2 >> HELD; step >= NODE_BYTES; step /= 2, probes -= step)
 #pragma unroll
-            for (u32 j = 0; j < KEYS; j++) skip_if(*reinterpret_cast<const K *>(probes + nodes[j]), keys[j], nodes[j], step);
+            for (u32 j = 0; j < KEYS; j++)
+                skip_if(*reinterpret_cast<const K *>(probes + nodes[j]), keys[j], nodes[j], step);
     }
 
     __device__ static u32 number(u32 node) { return node / NODE_BYTES; }

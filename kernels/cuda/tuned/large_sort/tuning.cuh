@@ -60,8 +60,8 @@ constexpr u32 MOST_COUNTED_KEYS = 8192; // in the range of a segment that is onl
 // A warp counts by stretches of equal lanes if one of its rows has no more of them than this.
 constexpr u32 FEW_STRETCHES = 6;
 
-// In comparisons for each item of a bucket. From the first a finish compares in longer strides, and from the second it
-// looks for bins that are in order already.
+// In comparisons for each item of a bucket. From the first a finish compares in longer strides, and from the second
+// it looks for bins that are in order already.
 constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 20;
 
 // Past these a linear finish gives up.
