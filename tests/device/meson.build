@@ -20,7 +20,7 @@ if hipcc.found()
   # Always for warps of both sizes.
   device_offload_args = offload_args
   foreach arch : ['gfx90a', 'gfx1030']
-    device_offload_args += built.contains(arch) ? [] : ['--offload-arch=' + arch]
+    device_offload_args += arch in hip_archs ? [] : ['--offload-arch=' + arch]
   endforeach
   objects = []
   foreach source : device_test_sources
