@@ -137,8 +137,8 @@ void add_segmented_sorts(Table &table) {
                                                       {HIPC_U32, 0}, {HIPC_U32, 2}, {HIPC_U32, 4}, {HIPC_U32, 16},
                                                       {HIPC_U64, 0}, {HIPC_U64, 8}};
     table.count = power(24);
-    for (int64_t length :
-         std::initializer_list<int64_t>{3, 20, 100, 1025, 4096, 5000, 5800, 10000, 50000, power(20), POWER_LAW}) {
+    for (int64_t length : std::initializer_list<int64_t>{3, 20, 100, 1025, 2900, 4096, 5000, 5800, 10000, 50000,
+                                                         power(20), POWER_LAW}) {
         for (const auto &[type, value_bytes] : types)
             add_segmented_sort(table, UNIFORM.name, {type, UNIFORM.input, value_bytes}, length);
         if (length < 1000) continue;

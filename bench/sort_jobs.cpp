@@ -62,6 +62,7 @@ struct Pairs {
 
 // Each side sorts a fresh copy of the inputs. CUB's copy lies in its outputs, where its result then ends.
 void sort_overwriting(Trial &trial, hipc_plan plan, const Pairs &pairs) {
+    if (pairs.count < 1 << 13) throw Skipped("CUB leaves so few items in its other buffer");
     const size_t key_bytes = pairs.count * bytes_of(pairs.sorting.type),
                  value_bytes = pairs.count * pairs.sorting.value_bytes;
     void *keys = trial.array(HIPC_U8, int64_t(key_bytes)),

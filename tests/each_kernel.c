@@ -53,6 +53,10 @@ static void run_shape(const call_shape_t *shape) {
 
 static bool is_target(const char *name) { return strcmp(target->name, name) == 0; }
 
+static bool takes_the_large_sort(const call_shape_t *shape) {
+    return shape->enough && hipc_dtype_bytes(shape->options.type) >= 4;
+}
+
 // The other paths get one pair of types, which reaches the kernels that are theirs alone.
 static void run_sorts(size_t key_bytes) {
     require_cuda("compute-sanitizer");
@@ -60,7 +64,7 @@ static void run_sorts(size_t key_bytes) {
     int count = 0;
     const call_shape_t *const shapes = sort_shapes(&count);
     for (const call_shape_t *shape = shapes; shape < shapes + count; shape++)
-        if (hipc_dtype_bytes(shape->options.type) == key_bytes &&
+        if (hipc_dtype_bytes(shape->options.type) == key_bytes && !takes_the_large_sort(shape) &&
             (is_target("cuda-tuned") || shape->options.value_bytes == 4))
             run_shape(shape);
 }
@@ -70,6 +74,16 @@ static void sorts_of_8_bits(void **state) { (void)state, run_sorts(1); }
 static void sorts_of_16_bits(void **state) { (void)state, run_sorts(2); }
 static void sorts_of_32_bits(void **state) { (void)state, run_sorts(4); }
 static void sorts_of_64_bits(void **state) { (void)state, run_sorts(8); }
+
+static void large_sorts(void **state) {
+    (void)state;
+    require_cuda("compute-sanitizer");
+    if (!target->tuned) skip_because("only the tuned path has the large sort");
+    int count = 0;
+    const call_shape_t *const shapes = sort_shapes(&count);
+    for (const call_shape_t *shape = shapes; shape < shapes + count; shape++)
+        if (takes_the_large_sort(shape)) run_shape(shape);
+}
 
 static void other_primitives(void **state) {
     (void)state;
@@ -81,4 +95,5 @@ static void other_primitives(void **state) {
 }
 
 SUITE(each_kernel, cmocka_unit_test(sorts_of_8_bits), cmocka_unit_test(sorts_of_16_bits),
-      cmocka_unit_test(sorts_of_32_bits), cmocka_unit_test(sorts_of_64_bits), cmocka_unit_test(other_primitives))
+      cmocka_unit_test(sorts_of_32_bits), cmocka_unit_test(sorts_of_64_bits), cmocka_unit_test(large_sorts),
+      cmocka_unit_test(other_primitives))

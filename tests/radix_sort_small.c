@@ -84,6 +84,21 @@ static void shares_at_every_pattern(void **state) {
             check_whole(tiled_options(), sizes[s], pattern);
 }
 
+static void one_digit_at_every_width(void **state) {
+    (void)state;
+    static const int64_t sizes[] = {1, 33, 63, 64, 65, 1000, 4500, 8191, 8192};
+    for (size_t s = 0; s < COUNT_OF(sizes); s++)
+        for (int32_t bits = 0; bits <= 9; bits++) {
+            sort_options_t options = tiled_options();
+            while (options.type >= HIPC_F16) options = tiled_options();
+            options.flags |= HIPC_SORT_BIT_RANGE;
+            const int32_t spare_bits = 8 * (int32_t)hipc_dtype_bytes(options.type) - bits;
+            options.begin_bit = random_below(2) ? spare_bits : (int32_t)random_below(spare_bits);
+            options.end_bit = options.begin_bit + bits;
+            check_whole(options, sizes[s], some_pattern());
+        }
+}
+
 // A tile's capacity is a multiple of 256 that depends on the types and on the device.
 static void around_a_tile(void **state) {
     (void)state;
@@ -307,13 +322,20 @@ static void more_chunks_than_blocks(void **state) {
 static void middle_segments_change_hands(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned sort has the middle list");
-    enum { SEGMENTS = 220 };
+    enum { SEGMENTS = 760 };
     int64_t lengths[SEGMENTS];
     for (int64_t s = 0; s < SEGMENTS; s++)
         lengths[s] = s % 50 == 7 ? 4096 : s % 50 == 8 ? 5889 : 4097 + s * 37 % 1792;
     check_lengths((sort_options_t){.type = HIPC_U32, .keys_in_place = true}, lengths, SEGMENTS, 0, KEYS_CLUSTERS);
     check_lengths((sort_options_t){.type = HIPC_F32, .value_bytes = 8, .flags = HIPC_SORT_INDICES}, lengths,
                   SEGMENTS, 600, KEYS_HEAVY);
+
+    // Rows come with no lists of their own.
+    const sort_options_t options = {.type = HIPC_I32, .value_bytes = 4};
+    const int64_t n = (int64_t)SEGMENTS * 5000, count = sort_case_begin(&options, n, "rows");
+    const test_segments_t rows = random_segments(LAYOUT_ROWS, count, n, 5000);
+    check_sort(&options, make_keys(options.type, count, KEYS_FEW), count, n, &rows);
+    case_end();
 }
 
 // They ask for more room in the lists and tables than there is.
@@ -372,13 +394,14 @@ static void counters_that_wrap(void **state) {
     }
 }
 
-SUITE(radix_sort_small, cmocka_unit_test(shares_at_every_pattern), cmocka_unit_test(around_a_tile),
-      cmocka_unit_test(grid_at_every_pattern), cmocka_unit_test(more_tiles_than_blocks),
-      cmocka_unit_test(a_defeated_sample_is_drawn_again), cmocka_unit_test(segments_around_each_class),
-      cmocka_unit_test(padding_stays_behind_the_last_keys), cmocka_unit_test(many_rows_of_each_class),
-      cmocka_unit_test(short_segments_in_each_layout), cmocka_unit_test(segments_in_blocks_of_each_size),
-      cmocka_unit_test(many_medium_segments), cmocka_unit_test(segments_that_take_two_rounds),
-      cmocka_unit_test(digits_in_blocks_of_each_size), cmocka_unit_test(short_segments_take_any_values),
-      cmocka_unit_test(passes_end_in_the_output), cmocka_unit_test(more_chunks_than_blocks),
-      cmocka_unit_test(middle_segments_change_hands), cmocka_unit_test(overlapping_segments_stay_in_bounds),
-      cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))
+SUITE(radix_sort_small, cmocka_unit_test(shares_at_every_pattern), cmocka_unit_test(one_digit_at_every_width),
+      cmocka_unit_test(around_a_tile), cmocka_unit_test(grid_at_every_pattern),
+      cmocka_unit_test(more_tiles_than_blocks), cmocka_unit_test(a_defeated_sample_is_drawn_again),
+      cmocka_unit_test(segments_around_each_class), cmocka_unit_test(padding_stays_behind_the_last_keys),
+      cmocka_unit_test(many_rows_of_each_class), cmocka_unit_test(short_segments_in_each_layout),
+      cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(many_medium_segments),
+      cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(digits_in_blocks_of_each_size),
+      cmocka_unit_test(short_segments_take_any_values), cmocka_unit_test(passes_end_in_the_output),
+      cmocka_unit_test(more_chunks_than_blocks), cmocka_unit_test(middle_segments_change_hands),
+      cmocka_unit_test(overlapping_segments_stay_in_bounds), cmocka_unit_test(narrow_keys_are_counted),
+      cmocka_unit_test(counters_that_wrap))

@@ -92,7 +92,7 @@ static void thousands_scattered(void **state) {
 // Few segments of one length go to the blocks whole, unless one of them is much longer than the others.
 static void few_and_even(void **state) {
     (void)state;
-    static const int64_t counts[] = {1, 2, 7, 17, 133, 265, 2048, 2049, 9000};
+    static const int64_t counts[] = {1, 2, 7, 17, 133, 265, 600, 1200, 1500, 2048, 2049, 2500, 4000, 9000};
     for (size_t k = 0; k < COUNT_OF(counts); k++)
         for (int64_t extra = 0; extra <= 40000; extra = 40 * extra + 1000 * !extra) {
             const int64_t segments = counts[k], length = 1 + random_below(target->most_items / 4 / segments);

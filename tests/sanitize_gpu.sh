@@ -7,11 +7,11 @@ harness=$1 module=$2 tuned=$(dirname "$0")/../kernels/cuda/tuned
 shift 2
 (($#)) || set -- memcheck racecheck initcheck synccheck
 
-# sanitize TOOL TEST
+# sanitize TOOL TEST [TARGET]
 sanitize() {
     local log=$work/$1.$2 status=0
     compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 20 --show-backtrace no \
-        "$harness" --bare --target=cuda "each_kernel/$2" >"$log" 2>&1 || status=$?
+        "$harness" --bare "--target=${3:-cuda}" "each_kernel/$2" >"$log" 2>&1 || status=$?
     ((status == 0)) || grep -B1 -E '^=========|ERROR|is skipped' "$log"
     echo "$* at $SECONDS s: $(grep -oE '[a-z0-9-]+: [0-9]+ cases passed|SUMMARY.*' "$log" | paste -sd ';')"
     return "$status"
@@ -41,10 +41,15 @@ check_coverage() {
 check_coverage &
 jobs=($!)
 for tool in "$@"; do
-    tests=('*')
-    [[ $tool != racecheck ]] || tests=(sorts_of_{8,16,32,64}_bits other_primitives) # by far the slowest
-    for test in "${tests[@]}"; do
-        sanitize "$tool" "$test" &
+    case $tool in
+    racecheck) checks=(sorts_of_{8,16,32,64}_bits 'large_sorts cuda-tuned' other_primitives) ;; # by far the slowest
+    # It does not see the writes of Hopper's copy engine, which the same kernels make by plain stores on sm_86.
+    initcheck) checks=('[!l]*' 'large_sorts cuda-sm86') ;;
+    *) checks=('*') ;;
+    esac
+    for check in "${checks[@]}"; do
+        read -r test target <<<"$check"
+        sanitize "$tool" "$test" "$target" &
         jobs+=($!)
     done
 done

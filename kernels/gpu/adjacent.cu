@@ -55,6 +55,8 @@ template <class K> struct Tiles {
 };
 
 template <class K> __global__ void save_edges(Tiles<K> tiles, K *edges, i64 tile_count) {
+    await_earlier_work();
+    admit_next_kernel();
     const i64 tile = grid_thread(), edge = tiles.outside(tiles.start(tile), tiles.ITEMS);
     if (tile < tile_count && u64(edge) < u64(tiles.count.get())) edges[tile] = tiles.in[edge];
 }
@@ -105,6 +107,7 @@ __device__ void subtract_tile(const Tiles<K> &tiles, i64 count, const K *edges, 
 
 template <class Subtract, class K = typename Subtract::Bits>
 __global__ __launch_bounds__(TILE_THREADS<K>) void subtract_tiles(Tiles<K> tiles, const K *edges, K *out) {
+    await_earlier_work();
     const i64 count = tiles.count.get(), start = tiles.start(blockIdx.x);
     if (start > 0 && start + tiles.ITEMS < count && is_aligned(tiles.in + start, CHUNK_BYTES))
         subtract_tile<Subtract, true>(tiles, count, edges, out);
@@ -119,8 +122,9 @@ void queue_differences(Queue &queue, const adjacent_job_t &job, bool right, void
     const Tiles<K> tiles{static_cast<const K *>(job.in), queue.count(), chunk_skew<Tiles<K>::N>(out), right};
     const i64 tile_count = divide_up(tiles.count.bound + tiles.skew, tiles.ITEMS);
     K *const edges = job.in == job.out && tile_count > 1 ? static_cast<K *>(scratch) : nullptr;
-    if (edges) queue.kernel(save_edges<K>, divide_up(tile_count, THREADS), THREADS, tiles, edges, tile_count);
-    queue.kernel(subtract_tiles<Subtract>, tile_count, TILE_THREADS<K>, tiles, edges, out);
+    if (edges)
+        queue.early_kernel(save_edges<K>, divide_up(tile_count, THREADS), THREADS, 0, tiles, edges, tile_count);
+    queue.early_kernel(subtract_tiles<Subtract>, tile_count, TILE_THREADS<K>, 0, tiles, edges, out);
 }
 
 auto differences_for(hipc_dtype_t type) {

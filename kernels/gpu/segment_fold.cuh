@@ -127,6 +127,41 @@ __device__ typename Source::Acc fold_pieces(const Source &source, span_t piece, 
     return acc;
 }
 
+// ---- In teams ----
+
+// A member's part of a segment is a multiple of so many items.
+constexpr u32 TEAM_GRAIN = 32;
+
+// The warps that each of a block's whole segments can have to itself, or 0 if that would leave too many idle.
+__device__ inline u32 team_warps(u32 segments_per_block) {
+    constexpr u32 WARPS = SHARE_THREADS / WARP;
+    const u32 team = segments_per_block ? WARPS / segments_per_block : 0;
+    return 4 * team * segments_per_block >= 3 * WARPS ? team : 0;
+}
+
+// This needs neither cuts nor edges, and so saves two trips to memory. False if the lengths are too uneven.
+template <class Source>
+__device__ bool fold_in_teams(const Source &source, const Shares &shares, const Ruler &ruler,
+                              const SegmentReader &reader, u32 team) {
+    __shared__ typename Source::Acc parts[MOST_SHARE_WARPS];
+    const u32 own = warp_id() / team, member = warp_id() % team;
+    const i64 s = own < shares.even.per_block ? blockIdx.x * shares.even.per_block + own : reader.count();
+    const auto raw = reader.fetch(s);
+    if (!block_allows_even_cuts(shares, ruler, [] {})) return false;
+
+    const span_t span = reader.span(raw);
+    const i64 each = part_of(span.end - span.begin, UINT32_MAX / team) / TEAM_GRAIN * TEAM_GRAIN + TEAM_GRAIN;
+    const i64 begin = lesser(span.begin + member * each, span.end);
+    const i64 end = member + 1 == team ? span.end : lesser(begin + each, span.end);
+    const auto part = warp_reduce(source.fold_long({begin, end}), source.op);
+    if (lane_id() == 0) parts[warp_id()] = part;
+    __syncthreads();
+    if (member || s >= reader.count()) return true;
+    const auto all = warp_reduce(lane_id() < team ? parts[warp_id() + lane_id()] : source.op.identity, source.op);
+    if (lane_id() == 0) source.finish(s, all, span.begin);
+    return true;
+}
+
 // ---- Across shares ----
 
 // What a stretch of shares leaves unfinished.
@@ -150,8 +185,8 @@ __device__ void join_edges(const Source &source, const SegmentReader &reader, Ed
     const auto open = hipc_warp_scan_within(own.tail, reach, source.op), carry = shuffle_up(open, 1);
     const auto tail = shuffle(open, WARP - 1), head = lane_id() ? source.op(carry, own.head) : own.head;
     if (own.first >= 0 && earlier) source.finish(own.first, head, reader.span(own.first).begin);
-    if (lane_id() == (endings ? lowest_one(endings) : 0)) joined = {own.first, head, tail};
     sync_warp();
+    if (lane_id() == (endings ? lowest_one(endings) : 0)) joined = {own.first, head, tail};
 }
 
 // Each thread of the last block joins the edges of WAVES consecutive blocks.
@@ -191,7 +226,9 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     admit_next_kernel();
     const SegmentReader reader(shares.list);
     const Ruler ruler = source.ruler(shares);
-    const bool whole_segments = shares.even.per_block && cut_evenly(shares, ruler, reader, cuts);
+    const u32 team = team_warps(shares.even.per_block);
+    if (team && fold_in_teams(source, shares, ruler, reader, team)) return;
+    const bool whole_segments = !team && shares.even.per_block && cut_evenly(shares, ruler, reader, cuts);
     if (!whole_segments) search_cuts<Source::END_COST>(shares, ruler, reader, cuts);
 
     const Cut &from = cuts[warp_id()], &to = cuts[warp_id() + 1];
@@ -212,6 +249,7 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
         if (warp_id() == 0)
             join_edges(source, reader, lane_id() < SHARE_THREADS / WARP ? edges[lane_id()] : no_edges(source),
                        edges[0]);
+        __syncthreads();
     };
     join_warps();
     if (gridDim.x > 1 && !whole_segments) {

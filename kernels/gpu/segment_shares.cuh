@@ -150,6 +150,17 @@ __device__ inline bool allows_even_cuts(const Shares &shares, const Ruler &ruler
     return longest <= __umulhi(all, shares.even.part) + shares.even.slack;
 }
 
+// The whole block's answer, which all blocks share. It holds one barrier, and calls meanwhile() before that.
+template <class Meanwhile>
+__device__ bool block_allows_even_cuts(const Shares &shares, const Ruler &ruler, Meanwhile meanwhile) {
+    __shared__ bool allowed[MOST_SHARE_WARPS];
+    const bool warp_allows = all_lanes(allows_even_cuts(shares, ruler));
+    if (lane_id() == 0) allowed[warp_id()] = warp_allows;
+    meanwhile();
+    __syncthreads();
+    return all_lanes(allowed[lane_id() % (SHARE_THREADS / WARP)]);
+}
+
 // The two ways in which a whole block finds its cuts: warp w's share is from cuts[w] to cuts[w + 1]. Each holds one
 // barrier.
 
@@ -157,18 +168,14 @@ __device__ inline bool allows_even_cuts(const Shares &shares, const Ruler &ruler
 __device__ inline bool cut_evenly(const Shares &shares, const Ruler &ruler, const SegmentReader &reader,
                                   Cut *cuts) {
     constexpr u32 WARPS = SHARE_THREADS / WARP;
-    __shared__ bool allowed[MOST_SHARE_WARPS];
     const u32 position = (blockIdx.x * WARPS + threadIdx.x) * shares.even.per_block; // in WARPS-ths of a segment
     const u32 s = lesser(position / WARPS, u32(reader.count()));
     const auto raw = threadIdx.x <= WARPS ? reader.fetch(s) : SegmentReader::RawSpan{};
-    const bool warp_allows = all_lanes(allows_even_cuts(shares, ruler));
-    if (lane_id() == 0) allowed[warp_id()] = warp_allows;
-    if (threadIdx.x <= WARPS) {
+    return block_allows_even_cuts(shares, ruler, [&] {
+        if (threadIdx.x > WARPS) return;
         const span_t span = reader.span(raw);
         cuts[threadIdx.x] = {s, span.begin + i64(u64(span.end - span.begin) * (position % WARPS) / WARPS)};
-    }
-    __syncthreads();
-    return all_lanes(allowed[lane_id() % WARPS]);
+    });
 }
 
 template <u32 END_COST>

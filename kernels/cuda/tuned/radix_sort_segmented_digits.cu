@@ -237,6 +237,13 @@ BlockShape choose_shape(const spec_t &spec, const Segments &segments, u32 list) 
     return length <= least.capacity && !(few && length > least.capacity / 2) ? least : usual;
 }
 
+bool stay_whole(const Segments &segments, BlockShape shape) {
+    const i64 length = segments.usual_length();
+    return !segments.listed && length <= shape.capacity &&
+           (segments.items.bound <= LONE_ITEMS ||
+            (length >= LONE_MEAN_LENGTH && segments.segments.count <= LONE_SEGMENTS));
+}
+
 DigitSort plan_sort(const spec_t &spec, const radix_sort_job_t &job, const Segments &segments, u32 list,
                     BlockShape shape, scratch_t &scratch) {
     DigitSort sort{{}, DigitJob(spec, job), segments, list, shape};
@@ -270,9 +277,7 @@ void sort_segments_by_digits(const spec_t &spec, Queue &queue, const radix_sort_
                              const Segments &segments, u32 list, scratch_t scratch) {
     const BlockShape shape = choose_shape(spec, segments, list);
     DigitSort sort = plan_sort(spec, job, segments, list, shape, scratch);
-    if (list == MIDDLE_LIST ||
-        (!segments.listed && segments.items.bound <= LONE_ITEMS && segments.usual_length() <= shape.capacity))
-        sort.lone_items = segments.longest();
+    if (list == MIDDLE_LIST || stay_whole(segments, shape)) sort.lone_items = segments.longest();
     sort.together = segments.longest() > sort.lone_items;
     const i64 resident = spread_blocks(queue.device, shape.threads,
                                        greater(segments.segments.count, segments.items.bound / shape.capacity));

@@ -1,14 +1,14 @@
-// Sorts up to about two million items in one launch. Up to a tile's worth, every block reads all items and finds
-// the places of its share of them. A cooperative grid sample-sorts more:
+// Sorts up to about two million items in one launch. Up to a tile's worth go to one_tile.cuh. A cooperative grid
+// sample-sorts more:
 //
 //   1. The blocks rank a sample, and so choose splitters.
 //   2. Each groups a tile by bucket.
 //   3. Each collects neighbouring buckets, as many as make its share of the items, and sorts them.
 //
 // Should a bucket outgrow a tile, nothing has been written yet, and the grid starts over with another sample.
-#include "tiled_sort/all_pairs.cuh"
 #include "tiled_sort/block_sort.cuh"
 #include "tiled_sort/buckets.cuh"
+#include "tiled_sort/one_tile.cuh"
 
 namespace hipc {
 namespace {
@@ -16,77 +16,7 @@ namespace {
 using namespace tiled;
 using namespace tiled::small_tuning;
 
-template <class K> using SmallBlock = Block<K, LEVELS>;
-
-// ---- All pairs ----
-
-// Every block reads all items. In place, the launch is cooperative, and none writes until all have read.
-template <class K>
-__global__ void __launch_bounds__(MOST_THREADS)
-    sort_by_all_pairs(const __grid_constant__ Job<K> job, BlockShape shape) {
-    begin_early_kernel();
-    const SmallBlock<K> block(job, shape);
-    const u32 count = u32(job.count.get());
-    block.fetch(job.in, {0, count}, 0);
-    await_fetches();
-#pragma unroll 1
-    for (u32 p = threadIdx.x; p < count; p += blockDim.x) block.ranks()[p] = block.rank(p);
-    if (job.in_place()) sync_grid();
-    place_by_all_pairs(block.ranks(), count, block.words(), blockIdx.x, gridDim.x, [&](u32 p, u32 place) {
-        block.with_writer(job.out, 0, [&](auto writer) { writer.store(p, place); });
-    });
-}
-
-// ---- Searching ----
-
-// Makes the block's share of the items the splitters of a tree. Ends with a barrier.
-template <class K> __device__ void plant_share(const SmallBlock<K> &block, SplitterTree<Rank<K>> tree, Span share) {
-    using R = Rank<K>;
-    if (threadIdx.x < share.length)
-        block.ranks()[threadIdx.x] = block.rank(share.begin + threadIdx.x);
-    else if (threadIdx.x + 1 < tree.leaves())
-        tree.splitter(threadIdx.x) = Entry<R>::of(~R(0), ~0u);
-    place_by_all_pairs(block.ranks(), share.length, block.words(), 0, 1, [&](u32 s, u32 place) {
-        tree.splitter(place) = Entry<R>::of(block.ranks()[s], share.begin + s);
-    });
-    __syncthreads();
-}
-
-// As above, but each item searches the block's share. A splitter is the last item of its bucket, so the sizes of
-// the buckets give its place.
-template <class K>
-__global__ void __launch_bounds__(MOST_THREADS)
-    sort_by_searching(const __grid_constant__ Job<K> job, BlockShape shape, u32 levels) {
-    begin_early_kernel();
-    const SmallBlock<K> block(job, shape);
-    const SplitterTree<Rank<K>> tree{block.fixed.nodes, levels};
-    const u32 count = u32(job.count.get()), begin = blockIdx.x * (tree.leaves() - 1);
-    u32 *const sizes = reinterpret_cast<u32 *>(block.ranks() + tree.leaves() + WARP);
-    block.fetch(job.in, {0, count}, 0);
-    if (threadIdx.x < tree.leaves()) sizes[threadIdx.x] = 0;
-    await_fetches();
-    if (job.in_place()) sync_grid();
-    if (begin >= count) return;
-
-    const Span share{begin, lesser(tree.leaves() - 1, count - begin)};
-    plant_share(block, tree, share);
-    if (warp_has_items(count)) {
-        Rank<K> ranks[TILE_ROWS];
-        u32 buckets[TILE_ROWS];
-        block.load_own_ranks(ranks);
-        tree.search(ranks, 0, buckets, [](u32, i32) {});
-        for_own_places([&](u32 row, u32 p) {
-            if (p < count) atomicAdd(sizes + buckets[row], 1);
-        });
-    }
-    __syncthreads();
-    const u32 size = threadIdx.x < share.length ? sizes[threadIdx.x] : 0;
-    const u32 place = block.scan(size, share.length).before + size - 1;
-    if (threadIdx.x < share.length)
-        block.with_writer(job.out, 0, [&](auto writer) { writer.store(tree.splitter(threadIdx.x).tag, place); });
-}
-
-// ---- Sample sort ----
+// ---- The grid's side ----
 
 struct Shape {
     BlockShape block;
@@ -243,6 +173,15 @@ BlockShape block_shape(const spec_t &spec, u32 threads) {
 
 u32 capacity(const spec_t &spec) { return block_shape(spec, MOST_THREADS).capacity; }
 
+// The blocks that count one digit, or 0 if the keys have more, or the items are too many.
+u32 one_digit_blocks(const spec_t &spec, i64 count) {
+    const i64 blocks = divide_up(count, DIGIT_SHARE);
+    return compared_bits(spec) <= i32(ONE_DIGIT_BITS) && count <= capacity(spec) &&
+                   blocks <= spec.device->info.processors
+               ? u32(blocks)
+               : 0;
+}
+
 // The blocks that compare all pairs, or 0 if that is too much work.
 u32 all_pairs_blocks(const spec_t &spec, i64 count) {
     const i64 rows = divide_up(count, WARP), blocks = lesser<i64>(rows, spec.device->info.processors);
@@ -330,26 +269,38 @@ size_t scratch_bytes(const spec_t *spec, i64 count) {
 }
 
 const char *describe(const spec_t *spec, i64 count) {
+    if (one_digit_blocks(*spec, count)) return "count of one digit in every block";
     if (all_pairs_blocks(*spec, count)) return "comparison of all pairs";
     if (search_levels(*spec, count)) return "search of each block's share by all items";
     return count <= capacity(*spec) ? "bin sort in one block" : "sample sort in one cooperative launch";
 }
 
-template <class K> void launch_all_pairs(Queue &queue, const Job<K> &job, u32 blocks) {
-    const BlockShape shape{MOST_THREADS, u32(divide_up(job.count.bound, WARP_ITEMS) * WARP_ITEMS)};
-    launch_early(queue, job.in_place(), sort_by_all_pairs<K>, blocks, shape.threads,
-                 SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape);
+// For the kernels of one_tile.cuh.
+template <class K, class... More>
+void launch_one_tile(Queue &queue, void (*kernel)(Job<K>, BlockShape, More...), u32 blocks, const Job<K> &job,
+                     BlockShape shape, More... more) {
+    launch_early(queue, job.in_place(), kernel, blocks, shape.threads,
+                 SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape, more...);
 }
 
-// Each block has one share, so in place they must all fit on the stream's processors.
-template <class K> bool may_search(Queue &queue, const spec_t &spec, const radix_sort_job_t &job) {
-    return !Job<K>(spec, job, queue.count()).in_place() ||
-           stream_processors(queue.device, queue.stream()) == queue.device.info.processors;
-}
-
-template <class K> void launch_searching(Queue &queue, const Job<K> &job, BlockShape shape, u32 levels) {
-    launch_early(queue, job.in_place(), sort_by_searching<K>, u32(divide_up(job.count.bound, (1 << levels) - 1)),
-                 shape.threads, SmallBlock<K>::shared_bytes(shape, job.value_bytes), job, shape, levels);
+// False if none of them suits the job. Only the comparison of all pairs can do with fewer blocks than it asks for,
+// as it must in place on a confined stream.
+template <class K> bool try_one_tile(Queue &queue, const spec_t &spec, const Job<K> &job) {
+    const i64 count = job.count.bound;
+    const BlockShape snug{MOST_THREADS, u32(divide_up(count, WARP_ITEMS) * WARP_ITEMS)};
+    const auto all_blocks_run = [&] {
+        return !job.in_place() || stream_processors(queue.device, queue.stream()) == queue.device.info.processors;
+    };
+    if (const u32 blocks = one_digit_blocks(spec, count); blocks && all_blocks_run())
+        launch_one_tile(queue, sort_by_one_digit<K>, blocks, job, snug, first_compared_bit(spec));
+    else if (const u32 blocks = all_pairs_blocks(spec, count))
+        launch_one_tile(queue, sort_by_all_pairs<K>, blocks, job, snug);
+    else if (const u32 levels = search_levels(spec, count); levels && all_blocks_run())
+        launch_one_tile(queue, sort_by_searching<K>, u32(divide_up(count, (1 << levels) - 1)), job,
+                        block_shape(spec, MOST_THREADS), levels);
+    else
+        return false;
+    return true;
 }
 
 template <class K> void launch_samples(Queue &queue, const GridSort<K> &sort) {
@@ -365,11 +316,7 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untype
     scratch_t scratch = scratch_at(launch->scratch);
     with_key_type(*spec, [&](auto key) {
         using K = decltype(key);
-        if (const u32 blocks = all_pairs_blocks(*spec, launch->count))
-            launch_all_pairs(queue, Job<K>(*spec, job, queue.count()), blocks);
-        else if (const u32 levels = search_levels(*spec, launch->count); levels && may_search<K>(queue, *spec, job))
-            launch_searching(queue, Job<K>(*spec, job, queue.count()), block_shape(*spec, MOST_THREADS), levels);
-        else
+        if (!try_one_tile(queue, *spec, Job<K>(*spec, job, queue.count())))
             launch_samples(queue, plan_sort<K>(*spec, job, queue.count(), scratch));
     });
     return queue.status();

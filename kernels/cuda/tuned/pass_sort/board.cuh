@@ -53,6 +53,7 @@ public:
     // The grid must meet between this and the first post.
     __device__ static void clear(u32 *board, u32 tiles) {
         for (u32 tile = blockIdx.x; tile < lesser(tiles, RING_ROWS); tile += gridDim.x) *slot_of(board, tile) = 0;
+        for (u32 row = blockIdx.x; row < WINDOW; row += gridDim.x) board[row * DIGITS + threadIdx.x] = 0;
     }
 
     // The digit's items begin at `start`.

@@ -23,8 +23,7 @@ struct DigitJob {
 
     DigitJob(const spec_t &spec, const radix_sort_job_t &job)
         : order(sort_order(&spec.params.radix_sort)), key_bytes(dtype_bytes(spec.params.radix_sort.key_type)),
-          first_bit(compared_bits(spec) ? spec.params.radix_sort.begin_bit : 0),
-          passes(greater(1, divide_up(compared_bits(spec), DIGIT_BITS))),
+          first_bit(first_compared_bit(spec)), passes(greater(1, divide_up(compared_bits(spec), DIGIT_BITS))),
           value_shape(item_shape(spec.params.radix_sort.value_bytes, job.values_in, job.values_out)),
           in{static_cast<char *>(const_cast<void *>(job.keys_in)), const_cast<void *>(job.values_in)},
           out{static_cast<char *>(job.keys_out), job.values_out} {}

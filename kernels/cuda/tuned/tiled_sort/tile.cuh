@@ -46,6 +46,11 @@ inline int compared_bits(const spec_t &spec) {
     return spec.params.radix_sort.end_bit - spec.params.radix_sort.begin_bit;
 }
 
+// An empty range may begin past the key's last bit.
+inline u32 first_compared_bit(const spec_t &spec) {
+    return compared_bits(spec) ? spec.params.radix_sort.begin_bit : 0;
+}
+
 inline bool has_plain_width(const spec_t &spec) {
     const i32 bytes = spec.params.radix_sort.value_bytes;
     return bytes == 0 || bytes == 4 || bytes == 8;

@@ -60,7 +60,7 @@ constexpr u32 FEW_NARROW_SEGMENTS = 2048;
 // Segments of 32-bit keys with middle lengths fill CUB's tile, but ours badly. Where their bins are crowded, they
 // are left to the sort by digits, if the array has enough items to pay for its launch.
 constexpr u32 MIDDLE_LEAST = 4097, MIDDLE_MOST = 5888;
-constexpr i64 MIDDLE_LIST_ITEMS = 1 << 20;
+constexpr i64 MIDDLE_LIST_ITEMS = 7 << 19;
 
 // Short segments.
 constexpr u32 LANE_THREADS = 256;
@@ -96,7 +96,10 @@ constexpr u32 COUNTED_AT_ONCE = 16;  // loads in flight for each thread
 constexpr u32 CHUNKS_PER_BLOCK = 8;  // if all segments are cut
 constexpr u32 LONE_TILES = 2;        // a segment of so few tiles is never cut,
 constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's share,
-constexpr i64 LONE_ITEMS = 1 << 17;  // nor any of a few that have so few items, if the mean one fits a tile
+
+// Nor is any of a few whose mean fits a tile, if they have so few items or a mean so long. A cooperative launch
+// would cost a quarter of their time.
+constexpr i64 LONE_ITEMS = 1 << 17, LONE_MEAN_LENGTH = 4096, LONE_SEGMENTS = 400;
 
 } // namespace digit_tuning
 
