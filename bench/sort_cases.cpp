@@ -149,6 +149,14 @@ void add_segmented_sorts(Table &table) {
         for (int bits : {6, 12})
             add_segmented_sort(table, UNIFORM.name, {HIPC_U32, UNIFORM.input, 4, 0, bits}, length);
     }
+    // A segment or two for each processor, each of which fills CUB's tile.
+    for (int exponent : {19, 20}) {
+        table.count = power(exponent);
+        for (int64_t length : {4096, 5800})
+            for (hipc_dtype_t type : {HIPC_U8, HIPC_U16, HIPC_U32})
+                for (const Distribution &keys : {UNIFORM, FEW, CLUSTERS})
+                    add_segmented_sort(table, keys.name, {type, keys.input, 0}, length);
+    }
     for (int exponent : {10, 16}) {
         table.count = power(exponent);
         for (int64_t length : std::initializer_list<int64_t>{3, 100, 5000, POWER_LAW})

@@ -27,7 +27,7 @@ const char *shape_name(const call_shape_t *shape) {
 
 // An engine is chosen by the count, and its time follows the items that exist.
 static void add_large_sort(shape_list_t *list, plan_options_t options) {
-    const int64_t count = hipc_dtype_bytes(options.type) == 4 ? 16 << 20 : 3 << 20;
+    const int64_t count = hipc_dtype_bytes(options.type) == 4 ? 5 << 20 : 3 << 20;
     add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 120000});
 }
 

@@ -8,9 +8,7 @@ static const hipc_dtype_t wide_types[] = {HIPC_U64, HIPC_I64, HIPC_F64};
 
 // Just inside the counts that the large sort takes. Other targets run a few of the same cases, much smaller.
 static int64_t large_count(const sort_options_t *options) {
-    const int64_t least = hipc_dtype_bytes(options->type) == 8 ? 2700000
-                          : options->value_bytes               ? 15 << 20
-                                                               : 10 << 20;
+    const int64_t least = hipc_dtype_bytes(options->type) == 8 ? 2700000 : options->value_bytes ? 9 << 19 : 4 << 20;
     return (target->tuned ? least : 9000) + random_below(5000);
 }
 

@@ -6,12 +6,14 @@ source "$(dirname "$0")/common.sh"
 harness=$1 module=$2 tuned=$(dirname "$0")/../kernels/cuda/tuned
 shift 2
 (($#)) || set -- memcheck racecheck initcheck synccheck
+export CUDA_DEVICE_MAX_CONNECTIONS=1 # with the harness's own number, so many contexts are slow to start, or fail
 
 # sanitize TOOL TEST [TARGET]
 sanitize() {
     local log=$work/$1.$2 status=0
     compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 20 --show-backtrace no \
         "$harness" --bare "--target=${3:-cuda}" "each_kernel/$2" >"$log" 2>&1 || status=$?
+    ! grep -q 'is skipped' "$log" || status=1
     ((status == 0)) || grep -B1 -E '^=========|ERROR|is skipped' "$log"
     echo "$* at $SECONDS s: $(grep -oE '[a-z0-9-]+: [0-9]+ cases passed|SUMMARY.*' "$log" | paste -sd ';')"
     return "$status"

@@ -34,7 +34,7 @@ public:
             if (HELD == 2) skip_if(high ? right : left, keys[j], nodes[j], BYTES / 4);
         }
         const char *probes = dynamic_shared() + (BYTES / 2 >> HELD) - NODE_BYTES;
-#pragma unroll 1 // or the compiler would search for the keys two by two, and wait for every load
+#pragma unroll
         for (u32 step = BYTES / 2 >> HELD; step >= NODE_BYTES; step /= 2, probes -= step)
 #pragma unroll
             for (u32 j = 0; j < KEYS; j++)

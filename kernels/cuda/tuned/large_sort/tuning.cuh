@@ -19,12 +19,12 @@ struct Tuning {
 };
 
 constexpr Tuning TUNINGS[] = {
-    {8, 0, 16, 12, 1 << 20, 3 << 26},  //
-    {8, 4, 16, 11, 1 << 20, 3 << 26},  //
-    {8, 8, 12, 9, 1 << 20, 5 << 24},   //
-    {4, 0, 24, 12, 10 << 20, 1 << 28}, //
-    {4, 4, 24, 12, 15 << 20, 1 << 28}, //
-    {4, 8, 12, 11, 15 << 20, 5 << 24},
+    {8, 0, 16, 12, 1 << 20, 3 << 26}, //
+    {8, 4, 16, 11, 1 << 20, 3 << 26}, //
+    {8, 8, 12, 9, 1 << 20, 5 << 24},  //
+    {4, 0, 24, 12, 4 << 20, 1 << 28}, //
+    {4, 4, 24, 12, 9 << 19, 1 << 28}, //
+    {4, 8, 12, 11, 9 << 19, 5 << 24},
 };
 
 constexpr const Tuning *find_tuning(u32 key_bytes, u32 value_bytes) {
@@ -62,7 +62,7 @@ constexpr u32 FEW_STRETCHES = 6;
 
 // In comparisons for each item of a bucket. From the first a finish compares in longer strides, and from the second
 // it looks for bins that are in order already.
-constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 20;
+constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 40;
 
 // Past these a linear finish gives up.
 constexpr u32 PLAIN_PATIENCE = 32, PACKED_PATIENCE = 48;

@@ -99,7 +99,7 @@ constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's sha
 
 // Nor is any of a few whose mean fits a tile, if they have so few items or a mean so long. A cooperative launch
 // would cost a quarter of their time.
-constexpr i64 LONE_ITEMS = 1 << 17, LONE_MEAN_LENGTH = 4096, LONE_SEGMENTS = 400;
+constexpr i64 LONE_ITEMS = 1 << 17, LONE_MEAN_LENGTH = 4096;
 
 } // namespace digit_tuning
 
