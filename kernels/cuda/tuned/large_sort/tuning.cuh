@@ -62,7 +62,7 @@ constexpr u32 FEW_STRETCHES = 6;
 
 // In comparisons for each item of a bucket. From the first a finish compares in longer strides, and from the second
 // it looks for bins that are in order already.
-constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 40;
+constexpr u32 CROWDED_FROM = 5, CHECKED_FROM = 30;
 
 // Past these a linear finish gives up.
 constexpr u32 PLAIN_PATIENCE = 32, PACKED_PATIENCE = 48;
