@@ -45,10 +45,10 @@ if cudart.found()
     build_by_default: false)
 endif
 
+subdir('device')
+
 hipc_bench = executable('hipc-bench', bench_sources,
   cpp_args: bench_args,
   dependencies: bench_dependencies,
   build_by_default: false)
 alias_target('bench', hipc_bench, bench_programs, modules)
-
-subdir('device')

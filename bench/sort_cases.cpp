@@ -115,7 +115,8 @@ void add_sort_options(Table &table) {
             add_sort(table, type, UNIFORM, 4, HIPC_SORT_INDICES);
             add_sort(table, type, FEW, 4);
             for (int value_bytes : {0, 4})
-                add_sort(table, UNIFORM.name, {type, UNIFORM.input, value_bytes, 0, 0, true});
+                for (const Distribution &keys : {UNIFORM, FEW})
+                    add_sort(table, keys.name, {type, keys.input, value_bytes, 0, 0, true});
         }
         add_sort(table, HIPC_U32, UNIFORM, 8, HIPC_SORT_INDICES);
         add_keys_and_pairs(table, HIPC_F32, NORMAL);
@@ -128,7 +129,9 @@ void add_sort_options(Table &table) {
     }
     table.count = LARGE;
     for (hipc_dtype_t type : {HIPC_U32, HIPC_U64})
-        for (int value_bytes : {0, 4}) add_sort(table, type, UNIFORM, value_bytes, HIPC_SORT_OVERWRITE_INPUT);
+        for (int value_bytes : {0, 4})
+            for (const Distribution &keys : {UNIFORM, FEW})
+                add_sort(table, type, keys, value_bytes, HIPC_SORT_OVERWRITE_INPUT);
 }
 
 // Each pair of types needs its baseline in cuda/cub_segmented_sort.cu.

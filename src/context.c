@@ -47,7 +47,8 @@ static hipc_status_t make_streams(hipc_context_t context) {
 static hipc_status_t open_device(hipc_context_t context) {
     hipc_context_params_t *const params = &context->params;
     device_t *const device = &context->device;
-    if (params->flags & HIPC_CONTEXT_VENDOR_KERNELS) device->info.flags &= ~(uint32_t)HIPC_DEVICE_TUNED;
+    if (params->flags & HIPC_CONTEXT_VENDOR_KERNELS || getenv("HIPC_VENDOR_KERNELS"))
+        device->info.flags &= ~(uint32_t)HIPC_DEVICE_TUNED;
     if (!params->cache_bytes) params->cache_bytes = device->info.memory_bytes / DEFAULT_CACHE_FRACTION;
     if (params->flags & HIPC_CONTEXT_NO_CACHE) params->cache_bytes = 0;
     if (context->backend->open) TRY(context->backend->open(device, params->cpu_threads, thread_error()));

@@ -141,6 +141,14 @@ static void the_environment_steers_auto(void **state) {
     hipc_context_destroy(make_context(target->params));
     unsetenv("HIPC_BACKEND");
 
+    setenv("HIPC_VENDOR_KERNELS", "1", 1);
+    context = make_context(target->params);
+    unsetenv("HIPC_VENDOR_KERNELS");
+    hipc_device_info_t info = {.size = sizeof info};
+    expect_ok(hipc_context_query(context, &info));
+    hipc_context_destroy(context);
+    assert_false(info.flags & HIPC_DEVICE_TUNED);
+
     // A back end that is named never falls back.
     for (hipc_backend_t backend = HIPC_BACKEND_CUDA; backend <= HIPC_BACKEND_HIP; backend += 8) {
         int32_t count = -1;

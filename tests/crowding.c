@@ -101,9 +101,10 @@ static void check_and_reset(const stream_t *stream) {
 }
 
 static void open_stream(stream_t *stream) {
-    stream->c = shaped_entry_case(&stream->shape);
+    const entry_case_t c = shaped_entry_case(&stream->shape);
     for (int i = 0; i < MAX_ARRAYS; i++)
-        stream->outputs[i] = download(stream->c.arguments.arrays[i], 1, output_bytes(&stream->c, i));
+        stream->outputs[i] = download(c.arguments.arrays[i], 1, output_bytes(&c, i));
+    stream->c = c;
     stream->plan =
         case_keep_plan(create_entry_plan(&stream->c, case_new_plan(), target->context, HIPC_PLAN_OWN_STREAM));
     const launches_t launches = launches_of(&stream->c, stream->plan);

@@ -31,7 +31,8 @@ static void add_large_sort(shape_list_t *list, plan_options_t options) {
     add(list, (call_shape_t){find_entry_point("radix_sort"), options, count, .enough = 120000});
 }
 
-// For all pairs, a search, and a grid; then segments of all lengths at once, a few long ones, and one digit.
+// For all pairs, a search, and a grid; then segments of all lengths at once, a few long ones, one that is cut into
+// chunks, and one digit.
 static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
@@ -42,6 +43,8 @@ static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     add(list, (call_shape_t){segmented, options, narrow ? 40001 : 12001, .segment_length = narrow ? 8 : 16});
     if (pairs) add(list, (call_shape_t){whole, options, .count = 40001});
     if (pairs) add(list, (call_shape_t){segmented, options, 30001, .segment_length = 40000});
+    if (pairs && options.type == HIPC_I16)
+        add(list, (call_shape_t){segmented, options, 140001, .segment_length = 200000});
     options.flags = HIPC_SORT_BIT_RANGE;
     options.end_bit = 6;
     if (pairs) add(list, (call_shape_t){whole, options, .count = 500, .in_place = narrow});

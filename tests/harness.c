@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PLANS = 16, MAX_EXTRA_ITEMS = 20000 };
@@ -48,11 +49,13 @@ void case_fail(const char *format, ...) {
 void skip_because(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    tests_skipped++;
     print_message("skipped on %s: ", target->name);
     vprint_message(format, arguments);
     print_message("\n");
     va_end(arguments);
     skip();
+    abort(); // cmocka does not declare that it jumps out
 }
 
 void require_huge(size_t device_bytes) {

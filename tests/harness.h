@@ -57,7 +57,7 @@ typedef struct {
 extern const target_t *target;
 
 // Prints the reason, and skips the rest of the test.
-void skip_because(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void skip_because(const char *format, ...) PRINTF_LIKE(1);
 
 // For tests of billions of items: skips unless the run asked for them and the target has the memory.
 void require_huge(size_t device_bytes);

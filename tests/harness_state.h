@@ -9,6 +9,7 @@ typedef struct {
 
 extern manners_t manners;
 extern bool huge_wanted;
+extern size_t tests_skipped;
 extern bool bare_wanted; // no guard bytes, so that a sanitizer sees the first byte past an array
 extern int64_t cases_run;
 extern uint64_t seed_offset; // from --seed: other data and manners for every case

@@ -23,6 +23,7 @@ static const char usage[] =
 const target_t *target;
 bool huge_wanted, bare_wanted;
 uint64_t seed_offset;
+size_t tests_skipped;
 
 static suite_t suites[MAX_SUITES];
 static size_t suite_count;
@@ -115,7 +116,10 @@ static int run_targets(const char *word, uint64_t first_seed, uint64_t rounds, c
     target = NULL;
     if (!opened) return EXIT_SKIPPED;
     if (!tests_run) fputs("hipc-test: no test matches\n", stderr);
-    return !tests_run ? EXIT_USAGE : failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return !tests_run                   ? EXIT_USAGE
+           : failed                     ? EXIT_FAILURE
+           : tests_skipped == tests_run ? EXIT_SKIPPED
+                                        : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv) {

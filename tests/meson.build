@@ -11,6 +11,7 @@ suites = [
   'cpu',
   'crowding',
   'each_kernel',
+  'early_launch',
   'gather',
   'gather_values',
   'histogram',

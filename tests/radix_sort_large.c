@@ -224,7 +224,7 @@ static sort_options_t some_options(hipc_dtype_t type, int32_t value_bytes) {
 
 // ---- Tests ----
 
-// Or the other tests would pass on CUB.
+// Or the other tests would pass on another sort.
 static void takes_these_counts(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned path has the large sort");
@@ -268,7 +268,6 @@ static void gathers_tiles_of_many_runs(void **state) {
     sort_case((sort_options_t){.type = HIPC_U64, .value_bytes = 4}, MEDLEY_COUNT, STRAGGLERS);
 }
 
-// These need far more items to reach the large sort, so there are few.
 static void sorts_32_bit_keys(void **state) {
     (void)state;
     static const struct {

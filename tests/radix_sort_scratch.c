@@ -42,14 +42,15 @@ static bool is_hopper(void) {
     return strcmp(info.architecture, "sm_90") == 0 && strcmp(target->name, "cuda-tuned") == 0;
 }
 
-// Where the manual admits that the bound is missed: the tables of the sample sorts grow with the count, and so show
-// in a plan that overwrites its input. On Hopper, whole arrays leave those sorts in time.
+// Where the manual admits that the bound is missed: the lists of segments and the tables of the sample sorts grow
+// with the count, and so show in a plan that overwrites its input. On Hopper, whole arrays leave those sorts in
+// time.
 static int64_t admitted_excess(const call_shape_t *shape, int64_t count) {
     const bool sampled =
         hipc_dtype_bytes(shape->type) > 1 && shape->value_bytes % 4 == 0 && shape->value_bytes <= 8;
     const bool only_tables =
         (shape->flags & (HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_INDICES)) == HIPC_SORT_OVERWRITE_INPUT;
-    return sampled && only_tables && (shape->mean_length || !is_hopper()) ? count : 0;
+    return only_tables && (shape->mean_length ? shape->value_bytes <= 16 : sampled && !is_hopper()) ? count : 0;
 }
 
 static void expect_within_bound(const call_shape_t *shape, int64_t count) {

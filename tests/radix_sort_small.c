@@ -273,6 +273,15 @@ static void digits_in_blocks_of_each_size(void **state) {
             check_lengths(digit_options(), lengths[l], COUNT_OF(lengths[l]), pattern % 3 ? 0 : 2100, pattern);
 }
 
+// The mean length promises that no segment needs cutting, and one block then has to sort a long one.
+static void a_long_segment_among_middle_ones(void **state) {
+    (void)state;
+    int64_t lengths[60];
+    for (size_t s = 0; s < COUNT_OF(lengths); s++) lengths[s] = s == 7 ? 150000 : 2500;
+    for (int round = 0; round < 3; round++)
+        check_lengths(digit_options(), lengths, COUNT_OF(lengths), 0, some_pattern());
+}
+
 // Listed, these go to the lanes and the network.
 static void short_segments_take_any_values(void **state) {
     (void)state;
@@ -401,7 +410,7 @@ SUITE(radix_sort_small, cmocka_unit_test(shares_at_every_pattern), cmocka_unit_t
       cmocka_unit_test(many_rows_of_each_class), cmocka_unit_test(short_segments_in_each_layout),
       cmocka_unit_test(segments_in_blocks_of_each_size), cmocka_unit_test(many_medium_segments),
       cmocka_unit_test(segments_that_take_two_rounds), cmocka_unit_test(digits_in_blocks_of_each_size),
-      cmocka_unit_test(short_segments_take_any_values), cmocka_unit_test(passes_end_in_the_output),
-      cmocka_unit_test(more_chunks_than_blocks), cmocka_unit_test(middle_segments_change_hands),
-      cmocka_unit_test(overlapping_segments_stay_in_bounds), cmocka_unit_test(narrow_keys_are_counted),
-      cmocka_unit_test(counters_that_wrap))
+      cmocka_unit_test(a_long_segment_among_middle_ones), cmocka_unit_test(short_segments_take_any_values),
+      cmocka_unit_test(passes_end_in_the_output), cmocka_unit_test(more_chunks_than_blocks),
+      cmocka_unit_test(middle_segments_change_hands), cmocka_unit_test(overlapping_segments_stay_in_bounds),
+      cmocka_unit_test(narrow_keys_are_counted), cmocka_unit_test(counters_that_wrap))

@@ -25,11 +25,21 @@ for file in "$tests"/*.c; do
     grep -q '^SUITE(' "$file" || continue
     suite=$(basename "$file" .c) status=0
     timeout 900 "$work/hipc-test" --target=hip "$@" "$suite" >"$work/log" 2>&1 || status=$?
-    ((status != 77)) || fail "there is nothing to test: $(<"$work/log")"
+    ((status != 77)) || grep -q 'cases passed' "$work/log" || fail "there is nothing to test: $(<"$work/log")"
     echo "$suite: status $status, $(sed -n 's/^== \(.* cases passed.*\)/\1/p' "$work/log" | paste -sd ';')"
-    ((status != 0)) || continue
+    sed -n 's/^skipped on/    &/p' "$work/log" | sort -u
+    ((status != 0 && status != 77)) || continue
     failed=$((failed + 1))
     { grep -E '^ERROR|FAILED' "$work/log" || true; tail -n 3 "$work/log"; } | sed 's/^/    /'
 done
+
+echo "== <hipc/device.h>"
+if command -v hipcc >/dev/null; then
+    { hipcc -std=c++17 -O1 -x hip "$tests"/device/{folds,main,moves,sorts,threads}.cu "${flags[@]}" -o "$work/device" &&
+        timeout 900 "$work/device"; } >"$work/log" 2>&1 || failed=$((failed + 1))
+    grep -E 'error|ERROR|FAILED|PASSED|skipped' "$work/log" || tail -n 3 "$work/log"
+else
+    echo "skipped: there is no hipcc"
+fi
 echo "== $failed suites failed"
 ((failed == 0))

@@ -44,7 +44,7 @@ check_coverage &
 jobs=($!)
 for tool in "$@"; do
     case $tool in
-    racecheck) checks=(sorts_of_{8,16,32,64}_bits 'large_sorts cuda-tuned' other_primitives) ;; # by far the slowest
+    racecheck) checks=(sorts_of_{8,16,32,64}_bits large_sorts other_primitives) ;; # by far the slowest
     # It does not see the writes of Hopper's copy engine, which the same kernels make by plain stores on sm_86.
     initcheck) checks=('[!l]*' 'large_sorts cuda-sm86') ;;
     *) checks=('*') ;;

@@ -49,9 +49,9 @@ template <class T, class Op = Plus> __device__ T warp_inclusive(T value, Op op =
 
 template <class T> struct Prefix { T before, total; };
 
-// An exclusive scan over whole warps whose number may be known only at run time, which no vendor's scan allows.
-// It holds one barrier. `warp_totals` is shared memory with an entry for each warp, and needs another barrier
-// before it is used again.
+// An exclusive scan over whole warps. Unlike hipc_block_scan_exclusive, it holds just one barrier, and the number
+// of warps need not be known until run time. `warp_totals` is shared memory with an entry for each warp, and needs
+// another barrier before it is used again.
 template <class T, class Op = Plus>
 __device__ Prefix<T> block_exclusive(T value, T *warp_totals, T identity = T(), Op op = Op()) {
     const u32 warps = blockDim.x / WARP;

@@ -75,7 +75,8 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     using K = typename Binner::K;
     u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
     clear_shared(counters, u32(direct_words(run.all_bins)));
-    await_samples();
+    await_earlier_work();
+    admit_next_kernel();
     const Channel &channel = run.channel[own_channel(run)];
     const Binner bin_of(run, channel, channel.bins);
     if (gridDim.x == 1) clear_counts(run);
@@ -84,7 +85,7 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     const u32 first = first_counter(run, own_channel(run));
     for_each_sample<K, DIRECT_ITEMS<Binner>>(
         run, [&](K sample) { atomicAdd(counters + swizzled(first + bin_of(sample)), 1u); });
-    await_cleared_counts();
+    __syncthreads();
 
     // Each block starts at another bin, so that they do not queue for the same counts.
     for (u32 c = 0; c < run.channels; c++) {

@@ -54,22 +54,6 @@ __device__ inline void clear_counts(const Run &run) {
             store_index(run.channel[c].counts, run.wide_counters, bin, 0);
 }
 
-// A grid of several blocks follows the kernel that clears the counts, which admits it only once all earlier work is
-// done. So it may read the samples at once, and waits just before it adds to the counts.
-__device__ inline void await_samples() {
-    if (gridDim.x == 1) await_earlier_work();
-    admit_next_kernel();
-    if (gridDim.x == 1) return;
-    if (threadIdx.x == 0) __threadfence(); // drops what this processor's cache may hold from before that work
-    __syncthreads();
-}
-
-// It holds a barrier.
-__device__ inline void await_cleared_counts() {
-    await_earlier_work();
-    __syncthreads();
-}
-
 // `words` is aligned to 16 bytes, and has room up to a multiple of 4.
 __device__ inline void clear_shared(u32 *words, u32 count) {
     for (u32 i = 4 * threadIdx.x; i < count; i += 4 * blockDim.x) *reinterpret_cast<uint4 *>(words + i) = uint4{};

@@ -169,13 +169,14 @@ __device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counter
 
 template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_bytes(const Run run, u32 columns) {
     const ByteCounters<CHANNELS> counters(columns);
-    await_samples();
+    await_earlier_work();
+    admit_next_kernel();
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
     const i64 in_tiles = granules_in_tiles(run);
     count_tiles(run, counters, in_tiles);
     count_rest(run, counters, in_tiles);
-    await_cleared_counts();
+    __syncthreads();
 
     if (threadIdx.x >= CHANNELS * BYTE_VALUES) return;
     const Channel &channel = run.channel[threadIdx.x / BYTE_VALUES];

@@ -5,7 +5,7 @@
 #include "keys.cuh"
 #include "radix_sort_portable.cuh"
 
-#include <hipc/device/scan.h>
+#include <hipc/device/rank.h>
 
 namespace hipc::portable_sort {
 
@@ -59,7 +59,8 @@ template <class K> struct Tile {
             if (r >= rounds) continue;
             const u32 place = (warp_id() * rounds + r) * WARP + lane_id(), source = sources[place];
             const u32 digit = place < length ? digit_of(order, keys[source], bit) : DIGITS - 1;
-            held[r] = digit << 24 | rank_in_warp(warp_counts, digit) << 12 | source;
+            const u32 in_warp = hipc_detail::count_in_warp(warp_counts[digit], digit, DIGIT_BITS);
+            held[r] = digit << 24 | in_warp << 12 | source;
         }
         __syncthreads();
         const Prefix<u32> own_digit = counts_to_places();
@@ -72,15 +73,6 @@ template <class K> struct Tile {
     }
 
 private:
-    static __device__ u32 rank_in_warp(u16 *warp_counts, u32 digit) {
-        const LaneMask alike = LaneMask(hipc_match(digit, DIGIT_BITS));
-        const u32 earlier = warp_counts[digit], in_round = count_ones(alike & lanes_below());
-        sync_warp();
-        if (in_round == 0) warp_counts[digit] = u16(earlier + count_ones(alike));
-        sync_warp();
-        return earlier + in_round;
-    }
-
     // Turns each warp's count of this thread's digit into the first place for that warp's keys with it.
     __device__ Prefix<u32> counts_to_places() {
         u32 total = 0;

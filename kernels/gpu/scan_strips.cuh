@@ -1,4 +1,4 @@
-// What scan and reduce by key do to a thread's strip: fold it before the look-back, and scan it in place after.
+// What scan and reduce by key do to a thread's strip: fold it, or scan it in place.
 // Both start anew, from the initial value, at each item whose bit is set in `heads`. Without keys it is 0.
 #pragma once
 
@@ -151,15 +151,10 @@ template <class Op> class RunScan {
 public:
     using Acc = typename Op::Acc;
 
-    __device__ RunScan(const Op &op, Acc strip_fold, u32 heads)
-        : restarts_(ballot(heads != 0)), through_(strip_fold) {
+    __device__ RunScan(const Op &op, Acc strip_fold, u32 heads) : restarts_(ballot(heads != 0)) {
         const LaneMask so_far = restarts_ & (lanes_below() << 1 | 1);
         const u32 reach = lane_id() - (so_far ? highest_one(so_far) : 0);
-#pragma unroll
-        for (u32 by = 1; by < WARP; by *= 2) {
-            const Acc earlier = shuffle_up(through_, by);
-            if (by <= reach) through_ = op(earlier, through_);
-        }
+        through_ = hipc_warp_scan_within(strip_fold, reach, op);
     }
 
     __device__ bool has_head() const { return restarts_ != 0; }

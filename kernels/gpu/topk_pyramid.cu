@@ -50,8 +50,8 @@ __global__ void __launch_bounds__(THREADS)
         }
 #pragma unroll
         for (u32 j = 0; j < LOADS; j++) {
-#pragma unroll
-            for (u32 mask = 1; mask < GROUP_LANES; mask *= 2) best[j] = lesser(best[j], shuffle_xor(best[j], mask));
+            best[j] =
+                hipc_warp_reduce_commutative<GROUP_LANES>(best[j], [](auto a, auto b) { return lesser(a, b); });
             if (lane_id() % GROUP_LANES == 0 && at + j * STEP < end)
                 to[(at >> GROUP_BITS) + j * (STEP / GROUP)] = grades.key_of(best[j]);
         }

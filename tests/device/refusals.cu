@@ -28,6 +28,8 @@ __global__ void misuse(int *out) {
     __shared__ hipc_block_reduce_scratch<int, 64> for_ints;
     out[0] = hipc_block_reduce(for_ints, floats); // refused 2: not of the type
 
+    out[1] = hipc_block_reduce(for_ints, items, 100); // refused 2: an operator must be callable
+
     __shared__ hipc_block_exchange_scratch<int, 64, 3> for_three;
     hipc_block_load(for_three, out, items); // refused 2: not as long as
 

@@ -77,7 +77,8 @@ HIPC_INLINE void hipc_block_rank(hipc_block_rank_scratch<THREADS, BITS, LAYOUT> 
         as_array_long<N>(ranks)[i] = scratch.counter(unsigned(digit[i]), column) + in_column[i];
 }
 
-// After hipc_block_rank, for any thread on its own: how many items have a lesser digit.
+// After hipc_block_rank, for any thread on its own: how many items have a lesser digit. Here too, only the low BITS
+// bits count.
 template <int THREADS, int BITS, auto LAYOUT>
 HIPC_INLINE int hipc_block_rank_start(hipc_block_rank_scratch<THREADS, BITS, LAYOUT> &scratch, int digit) {
     return scratch.counter(digit, 0);

@@ -24,7 +24,8 @@ HIPC_INLINE auto hipc_warp_reduce(const Items &items, Op op = Op(), Count count 
     using namespace hipc_detail;
     constexpr int SIZE = warp_size<LANES>::SIZE;
     return hipc_shuffle<SIZE>(
-        reduce_tile<warp<SIZE>>(vendor::warp_fold<item_of<Items>, SIZE>(), as_array(items), op, count), 0);
+        reduce_tile<warp<SIZE>>(vendor::warp_fold<item_of<Items>, SIZE>(), as_array(items), checked_op(op), count),
+        0);
 }
 
 // A segment starts at lane 0 and at each head. Its first lane gets its fold; the others' results are unspecified.
@@ -45,7 +46,7 @@ template <class T, int THREADS, hipc_strategy_t STRATEGY, class Items, class Op 
 HIPC_INLINE T hipc_block_reduce(hipc_block_reduce_scratch<T, THREADS, STRATEGY> &scratch, const Items &items,
                                 Op op = Op(), Count count = Count()) {
     using namespace hipc_detail;
-    return reduce_tile<block<THREADS>>(scratch.fold, as_array_of<T>(items), op, count);
+    return reduce_tile<block<THREADS>>(scratch.fold, as_array_of<T>(items), checked_op(op), count);
 }
 
 // Every thread gets the result, for one more barrier.

@@ -6,8 +6,9 @@
 #include "vendor/folds.h"
 
 template <int LANES = HIPC_WARP_SIZE, class Items, class Op = hipc_op_sum>
-HIPC_INLINE auto hipc_warp_scan(Items &items, Op op = Op()) {
+HIPC_INLINE auto hipc_warp_scan(Items &items, Op given = Op()) {
     using namespace hipc_detail;
+    auto op = checked_op(given);
     constexpr int SIZE = warp_size<LANES>::SIZE;
     const auto through = vendor::warp_fold<item_of<Items>, SIZE>::scan(hipc_thread_scan(items, op), op);
     auto &array = as_array(items);
@@ -45,7 +46,7 @@ template <class T, int THREADS, hipc_strategy_t STRATEGY = HIPC_RAKING> struct h
 template <class T, int THREADS, hipc_strategy_t STRATEGY, class Items, class Op = hipc_op_sum>
 HIPC_INLINE T hipc_block_scan(hipc_block_scan_scratch<T, THREADS, STRATEGY> &scratch, Items &items, Op op = Op()) {
     T total;
-    scratch.fold.inclusive(hipc_detail::as_array_of<T>(items), total, op);
+    scratch.fold.inclusive(hipc_detail::as_array_of<T>(items), total, hipc_detail::checked_op(op));
     return total;
 }
 
@@ -69,7 +70,8 @@ HIPC_INLINE T hipc_block_scan_exclusive(hipc_block_scan_scratch<T, THREADS, STRA
 }
 
 // For an `initial` that is not known until the tile's total is, as in a look-back. The block's first warp calls
-// `initial_for(total)`, and what it returns to thread 0 counts.
+// `initial_for(total)`, and what it returns to thread 0 counts. In a block that is not whole warps, only some of
+// those lanes call it.
 template <class T, int THREADS, hipc_strategy_t STRATEGY, class Items, class Initial, class Op = hipc_op_sum>
 HIPC_INLINE void hipc_block_scan_chained(hipc_block_scan_scratch<T, THREADS, STRATEGY> &scratch, Items &items,
                                          Initial &&initial_for, Op op = Op()) {

@@ -102,6 +102,16 @@ template <class Items> HIPC_INLINE auto &as_array(Items &items) { return as_arra
 // For a parameter that takes its type from another, so that a plain 0 can start a sum of floats.
 template <class T> using same = std::enable_if_t<true, T>;
 
+// A count or a hipc_op_t in an operator's place stops here, and not deep in a vendor's header.
+template <class Op> HIPC_INLINE auto checked_op([[maybe_unused]] Op op) {
+    constexpr bool IS_NUMBER = std::is_arithmetic_v<Op> || std::is_enum_v<Op>;
+    static_assert(!IS_NUMBER, "hipc: an operator must be callable, such as hipc_op_sum()");
+    if constexpr (IS_NUMBER)
+        return [](auto a, auto) { return a; };
+    else
+        return op;
+}
+
 template <class Count> constexpr bool is_all = std::is_same_v<Count, hipc_all_t>;
 
 template <class T> __host__ __device__ constexpr T lesser(T a, T b) { return b < a ? b : a; }

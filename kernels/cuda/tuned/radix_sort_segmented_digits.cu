@@ -241,7 +241,7 @@ bool stay_whole(const Segments &segments, BlockShape shape) {
     const i64 length = segments.usual_length();
     return !segments.listed && length <= shape.capacity &&
            (segments.items.bound <= LONE_ITEMS ||
-            (length >= LONE_MEAN_LENGTH && segments.segments.count <= segment_tuning::FEW_SEGMENTS));
+            (is_middle(length + 1) && segments.segments.count <= segment_tuning::FEW_SEGMENTS));
 }
 
 DigitSort plan_sort(const spec_t &spec, const radix_sort_job_t &job, const Segments &segments, u32 list,

@@ -1,4 +1,4 @@
-// One way to sort. radix_sort.cu gives each call to the first engine that takes it, and the rest to CUB.
+// One way to sort. radix_sort.cu gives each call to the first engine that takes it, and the rest to a general sort.
 #pragma once
 
 #include "launch.cuh"

@@ -12,7 +12,7 @@ struct Tuning {
     u32 key_bytes, value_bytes;
     u32 tile_items;   // for each thread of a partition: two tiles fill a Hopper processor's shared memory
     u32 bucket_items; // for each thread of a finish: likewise two small buckets
-    i64 least_count;  // below this CUB is faster on some inputs
+    i64 least_count;  // below this another sort is faster on some inputs
     // Past this the tables would outgrow what a plan that overwrites its input may take: 1.25 times CUB's
     // scratch, and 32 MB.
     i64 most_overwriting;

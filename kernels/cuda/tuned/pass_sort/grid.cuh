@@ -104,9 +104,9 @@ template <class K> __device__ void count_digits(const GridSort<K> &sort, i64 cou
 // The last warp waits for a ticket instead.
 constexpr u32 CHECKING_THREADS = THREADS - WARP;
 
-// Entries rise throughout a stable list.
+// Entries rise throughout a stable list, and the padding comes after it.
 __device__ inline bool sees_overtaking(const u32 *list, u32 items) {
-    bool seen = items == ALWAYS_RELISTED;
+    bool seen = items == ALWAYS_RELISTED || entry_index(list[items - 1]) >= items;
 #pragma unroll 1
     for (u32 place = threadIdx.x * 4; place < items; place += CHECKING_THREADS * 4) {
         const uint4 four = *reinterpret_cast<const uint4 *>(list + place);

@@ -36,11 +36,11 @@ template <class K> __device__ bool is_out_of_order(const Digits<K> &digits, cons
     const Staged keys = tile.keys();
     bool wrong = tile.items == ALWAYS_RELISTED;
 #pragma unroll 2
-    for (u32 place = threadIdx.x + 1; place < tile.items; place += THREADS) {
-        const u32 before = entry_index(list[place - 1]), own = entry_index(list[place]);
+    for (u32 place = threadIdx.x; place < tile.items; place += THREADS) {
+        const u32 before = entry_index(list[place - (place > 0)]), own = entry_index(list[place]);
         Rank<K> ranks[] = {keys.read<K>(before), keys.read<K>(own)};
         digits.to_ranks(ranks);
-        wrong |= ranks[0] > ranks[1] || (ranks[0] == ranks[1] && before > own);
+        wrong |= own >= tile.items || ranks[0] > ranks[1] || (ranks[0] == ranks[1] && before > own);
     }
     return __syncthreads_or(wrong);
 }

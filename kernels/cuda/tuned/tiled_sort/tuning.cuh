@@ -95,11 +95,11 @@ constexpr u32 ALL_PAIRS_ITEMS = 128; // so few are compared with each other inst
 constexpr u32 COUNTED_AT_ONCE = 16;  // loads in flight for each thread
 constexpr u32 CHUNKS_PER_BLOCK = 8;  // if all segments are cut
 constexpr u32 LONE_TILES = 2;        // a segment of so few tiles is never cut,
-constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's share,
+constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's share
 
-// Nor is any of a few whose mean fits a tile, if they have so few items or a mean so long. A cooperative launch
-// would cost a quarter of their time.
-constexpr i64 LONE_ITEMS = 1 << 17, LONE_MEAN_LENGTH = 4096;
+// A few segments whose mean fits a tile are never cut if they have so few items, or if that mean about fills CUB's
+// tile. A cooperative launch would cost a quarter of their time.
+constexpr i64 LONE_ITEMS = 1 << 17;
 
 } // namespace digit_tuning
 
