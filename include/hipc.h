@@ -111,9 +111,8 @@ hipc_status_t hipc_device_query(hipc_backend_t backend, int32_t index, hipc_devi
 /* ---- Contexts and memory ---- */
 
 /* One device, one stream and a cache of memory. Any number of threads may use a context at once.
- * Some tuned sorts wait for room on the whole GPU: beside a kernel that never ends, use
- * HIPC_CONTEXT_VENDOR_KERNELS. After fork(), CPU contexts and their plans work in the child, and inherited GPU ones
- * fail with a message. */
+ * After fork(), CPU contexts and their plans work in the child, and inherited GPU ones fail with a message. Some
+ * tuned sorts wait for room on the whole GPU: beside a kernel that never ends, use HIPC_CONTEXT_VENDOR_KERNELS. */
 typedef struct hipc_context_s *hipc_context_t;
 
 enum {

@@ -42,7 +42,7 @@ template <class K> struct Bucket {
 struct alignas(16) Tile {
     Span span;
     u32 segment, row, chunk; // after the last level, a tile of equal keys has only segment * FAN + digit
-    bool all_equal;
+    u32 all_equal;           // a whole word, so that a tile has no unwritten padding to load
 };
 
 // How a segment's keys find their buckets.
