@@ -326,8 +326,9 @@ static void require_memory(size_t bytes) {
 static void obeys_a_small_device_count(void **state) {
     (void)state;
     const sort_options_t options = {.type = HIPC_F64, .value_bytes = 4, .flags = HIPC_SORT_INDICES};
-    const int64_t count = large_count(&options), counts[] = {0, 1, 33, count / 300, count / 9};
     case_begin_plain("small device counts");
+    // They rise, since all calls share the outputs.
+    const int64_t count = large_count(&options), counts[] = {0, 1, 33, 33 + count / 300, count / 9};
     const void *keys = make_keys(SPARSE, 8, count), *in = device_input(keys, count, 8);
     hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .key_type = options.type, .value_bytes = 4,
                                .flags = options.flags);
