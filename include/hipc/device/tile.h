@@ -51,7 +51,7 @@ template <int LANES> struct warp {
 
 template <int ITEMS> struct items_each {
     static_assert(ITEMS >= 1, "hipc: a thread must hold at least one item");
-    static constexpr int COUNT = ITEMS >= 1 ? ITEMS : 1;
+    static constexpr int COUNT = ITEMS >= 1 ? ITEMS : 1; // NOLINT(bugprone-branch-clone): they agree for one item
 };
 
 // One `Room` for each logical warp of a block.
