@@ -42,7 +42,10 @@ struct DigitJob {
 
 // The lanes that hold the same digit. Votes and logic share one pipeline, which bounds the sort's speed. So the
 // negations are multiplications, by a `minus_one` that the compiler cannot see, and each step joins three masks.
-__device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, u32 minus_one) {
+__device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, [[maybe_unused]] u32 minus_one) {
+#if __CUDA_ARCH__ >= 1000 // there the assembler of CUDA 13.0 runs out of predicates on the other form
+    return LaneMask(hipc_match(digit, DIGIT_BITS));
+#else
     LaneMask alike[DIGIT_BITS];
 #pragma unroll
     for (u32 bit = 0; bit < DIGIT_BITS; bit++)
@@ -54,6 +57,7 @@ __device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, u32 minus_one) {
     for (u32 bit = 1; bit + 1 < DIGIT_BITS; bit += 2)
         asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(alike[0]) : "r"(alike[bit]), "r"(alike[bit + 1]));
     return alike[0] & alike[DIGIT_BITS - 1];
+#endif
 }
 
 // For a block of DIGITS threads or more, in fours of warps.

@@ -66,7 +66,14 @@ constexpr i64 MIDDLE_LIST_ITEMS = 7 << 19;
 constexpr u32 LANE_THREADS = 256;
 constexpr u32 LANE_ROUNDS = 4;                  // loads in flight for each lane
 constexpr u32 LEAST_SLOTS = 2, SNUG_SLOTS = 18; // for the lengths at which CUB's two lanes do best
-constexpr u32 lane_blocks(bool wide_items) { return wide_items ? 4 : 5; }
+
+constexpr u32 lane_blocks([[maybe_unused]] bool wide_items) {
+#if __CUDA_ARCH__ == 750 // it never runs this kernel, but must compile it, and has room for no more
+    return 4;
+#else
+    return wide_items ? 4 : 5;
+#endif
+}
 
 // Medium segments.
 constexpr u32 NETWORK_LEAST_LOG = 6, NETWORK_MOST_LOG = 10;
