@@ -36,7 +36,7 @@ done
 echo "== <hipc/device.h>"
 if command -v hipcc >/dev/null; then
     { hipcc -std=c++17 -O1 -x hip "$tests"/device/{folds,main,moves,sorts,threads}.cu "${flags[@]}" -o "$work/device" &&
-        timeout 900 "$work/device"; } >"$work/log" 2>&1 || failed=$((failed + 1))
+        timeout 900 "$work/device"; } >"$work/log" 2>&1 || (($? == 77)) || failed=$((failed + 1))
     grep -E 'error|ERROR|FAILED|PASSED|skipped' "$work/log" || tail -n 3 "$work/log"
 else
     echo "skipped: there is no hipcc"
