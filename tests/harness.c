@@ -58,15 +58,18 @@ void skip_because(const char *format, ...) {
     abort(); // cmocka does not declare that it jumps out
 }
 
-void require_huge(size_t device_bytes) {
+void require_memory(size_t device_bytes) {
     size_t free_bytes = 0;
     expect_ok(hipc_context_trim(target->context, 0));
     expect_ok(hipc_context_memory(target->context, &free_bytes, NULL));
-    const double gigabytes = (double)device_bytes / 1e9;
-    if (target->emulated) skip_because("too slow on the emulator");
     if (free_bytes < device_bytes)
-        skip_because("needs %.1f GB, and %.1f are free", gigabytes, (double)free_bytes / 1e9);
-    if (!huge_wanted) skip_because("needs %.1f GB; pass --huge to run it", gigabytes);
+        skip_because("needs %.1f GB, and %.1f are free", (double)device_bytes / 1e9, (double)free_bytes / 1e9);
+}
+
+void require_huge(size_t device_bytes) {
+    if (target->emulated) skip_because("too slow on the emulator");
+    require_memory(device_bytes);
+    if (!huge_wanted) skip_because("needs %.1f GB; pass --huge to run it", (double)device_bytes / 1e9);
 }
 
 // Data and manners follow from the name alone, so a case is the same whichever others run.

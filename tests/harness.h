@@ -59,6 +59,9 @@ extern const target_t *target;
 // Prints the reason, and skips the rest of the test.
 _Noreturn void skip_because(const char *format, ...) PRINTF_LIKE(1);
 
+// Skips unless the target has this much memory free.
+void require_memory(size_t device_bytes);
+
 // For tests of billions of items: skips unless the run asked for them and the target has the memory.
 void require_huge(size_t device_bytes);
 

@@ -314,14 +314,6 @@ static void sorts_around_boundaries(void **state) {
         sort_case(some_options(HIPC_U64, beyond ? 4 : 0), (12 << 18) + beyond, UNIFORM);
 }
 
-// Skips the test unless the device has this much memory free.
-static void require_memory(size_t bytes) {
-    size_t free_bytes = 0;
-    expect_ok(hipc_context_trim(target->context, 0));
-    expect_ok(hipc_context_memory(target->context, &free_bytes, NULL));
-    if (free_bytes < bytes) skip_because("needs %.1f GB, and %.1f are free", bytes / 1e9, free_bytes / 1e9);
-}
-
 // The host lays the levels out for the count, and the device then finds far fewer items.
 static void obeys_a_small_device_count(void **state) {
     (void)state;
