@@ -30,7 +30,7 @@ def use_cupy():
 
 def use_hipc():
     from hipc._plans import plan
-    plan((2, 0), "radix_sort", max_items=1000, key_type=8)  # starts CUDA and loads CUB's kernels, with no array at hand
+    plan((2, 0), "radix_sort", max_items=1000, key_type=8)  # starts CUDA and loads the sort, with no array at hand
 
 uses = {"torch": use_torch, "cupy": use_cupy, "hipc": use_hipc}
 arrays = [uses[name]() for name in sys.argv[1:]]
