@@ -189,8 +189,10 @@ static void choose_scalars(entry_case_t *c, bool varied) {
 static hipc_segments_t choose_counts(entry_case_t *c, int64_t n, bool varied) {
     arguments_t *const a = &c->arguments;
     const bool segmented = c->entry->takes & TAKES_SEGMENTS || c->entry->kind == PLAN_spmv;
+    const layout_t plain_layout = c->shape && c->shape->rows ? LAYOUT_ROWS : LAYOUT_CSR;
     const layout_t layout =
-        !varied ? LAYOUT_CSR : (layout_t)random_below(c->entry->kind == PLAN_reduce ? LAYOUTS : LAYOUT_OVERLAPPING);
+        !varied ? plain_layout
+                : (layout_t)random_below(c->entry->kind == PLAN_reduce ? LAYOUTS : LAYOUT_OVERLAPPING);
     test_segments_t *const made = host_array(1, sizeof *made);
     const int64_t length = c->shape && c->shape->segment_length ? c->shape->segment_length : 20;
     if (segmented) *made = random_segments(layout, a->count, n, varied ? 1 + up_to(a->count) : length);

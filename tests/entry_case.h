@@ -14,6 +14,7 @@ typedef struct {
     int64_t segment_length; // about; 0: 20
     int64_t other;          // 0: half the count
     bool in_place;
+    bool rows; // and not offsets
 } call_shape_t;
 
 typedef struct {

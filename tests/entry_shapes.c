@@ -32,7 +32,7 @@ static void add_large_sort(shape_list_t *list, plan_options_t options) {
 }
 
 // For all pairs, a search, and a grid; then segments of all lengths at once, a few long ones, one that is cut into
-// chunks, and one digit.
+// chunks, one that is sorted in registers, and one digit.
 static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
@@ -45,6 +45,8 @@ static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     if (pairs) add(list, (call_shape_t){segmented, options, 30001, .segment_length = 40000});
     if (pairs && options.type == HIPC_I16)
         add(list, (call_shape_t){segmented, options, 140001, .segment_length = 200000});
+    if (options.value_bytes == 0)
+        add(list, (call_shape_t){segmented, options, 10002, .segment_length = 5001, .rows = true});
     options.flags = HIPC_SORT_BIT_RANGE;
     options.end_bit = 6;
     if (pairs) add(list, (call_shape_t){whole, options, .count = 500, .in_place = narrow});
@@ -84,6 +86,10 @@ const call_shape_t *other_shapes(int *count) {
     list.count = 0;
     FOR_EACH_ENTRY_POINT(entry)
     if (entry->kind != PLAN_radix_sort) add(&list, (call_shape_t){entry, plain_options(entry), .count = 30001});
+    FOR_EACH_ENTRY_POINT(entry) // a lone tile has kernels of its own
+    if (entry->kind == PLAN_select || entry->kind == PLAN_partition || entry->kind == PLAN_reduce ||
+        entry->kind == PLAN_scan || entry->kind == PLAN_run_length)
+        add(&list, (call_shape_t){entry, plain_options(entry), .count = 3001});
     for (size_t i = 0; i < COUNT_OF(special); i++) {
         const entry_point_t *const entry = find_entry_point(special[i].name);
         plan_options_t options = plain_options(entry);

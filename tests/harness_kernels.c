@@ -61,6 +61,7 @@ launches_t launches_of(const entry_case_t *c, hipc_plan plan) {
     void *nodes[COUNT_OF(launches.kernels)];
     size_t count = COUNT_OF(nodes);
     cuda_call("cuGraphGetNodes", graph, (uintptr_t)nodes, (uintptr_t)&count);
+    launches.steps = (int)count;
     for (size_t i = 0; i < count; i++) add_launch(&launches, nodes[i]);
     cuda_call("cuGraphDestroy", graph, 0, 0);
     return launches;

@@ -18,6 +18,7 @@ void cuda_launch(void *kernel, int blocks, int threads, int shared_bytes, void *
 
 typedef struct {
     int count;
+    int steps; // also counts those that clear or copy memory
     struct {
         const char *name; // mangled
         bool cooperative;

@@ -12,6 +12,7 @@ suites = [
   'crowding',
   'each_kernel',
   'early_launch',
+  'one_launch',
   'gather',
   'gather_values',
   'histogram',

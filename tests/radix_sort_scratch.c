@@ -2,8 +2,6 @@
 // positions may take one more copy of the keys.
 #include "data.h"
 
-#include <string.h>
-
 typedef struct {
     hipc_dtype_t type;
     int32_t value_bytes;
@@ -36,28 +34,11 @@ static int64_t least_cub_bytes(const call_shape_t *shape, int64_t count, int64_t
     return bytes + (8 * segments > tables ? 8 * segments : tables);
 }
 
-static bool is_hopper(void) {
-    hipc_device_info_t info = {.size = sizeof info};
-    expect_ok(hipc_context_query(target->context, &info));
-    return strcmp(info.architecture, "sm_90") == 0 && strcmp(target->name, "cuda-tuned") == 0;
-}
-
-// Where the manual admits that the bound is missed: the lists of segments and the tables of the sample sorts grow
-// with the count, and so show in a plan that overwrites its input. On Hopper, whole arrays leave those sorts in
-// time.
-static int64_t admitted_excess(const call_shape_t *shape, int64_t count) {
-    const bool sampled =
-        hipc_dtype_bytes(shape->type) > 1 && shape->value_bytes % 4 == 0 && shape->value_bytes <= 8;
-    const bool only_tables =
-        (shape->flags & (HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_INDICES)) == HIPC_SORT_OVERWRITE_INPUT;
-    return only_tables && (shape->mean_length ? shape->value_bytes <= 16 : sampled && !is_hopper()) ? count : 0;
-}
-
 static void expect_within_bound(const call_shape_t *shape, int64_t count) {
     const int64_t segments = shape->mean_length ? count / shape->mean_length + 1 : 0;
     const int64_t keys = count * (int64_t)hipc_dtype_bytes(shape->type);
     const int64_t limit = least_cub_bytes(shape, count, segments) / 4 * 5 + (32 << 20) +
-                          (shape->flags & HIPC_SORT_INDICES ? keys : 0) + admitted_excess(shape, count);
+                          (shape->flags & HIPC_SORT_INDICES ? keys : 0);
     hipc_plan plan = NULL;
     expect_ok(hipc_radix_sort_plan_create(&plan, target->context,
                                           &(hipc_radix_sort_params_t){.size = sizeof(hipc_radix_sort_params_t),

@@ -1,6 +1,8 @@
 // Segmented radix sort: what every engine on every back end must do.
 #include "radix_sort_check.h"
 
+#include <stdlib.h>
+
 static const char *const layout_names[LAYOUTS] = {"rows",      "strided rows", "CSR",
                                                   "scattered", "bad offsets",  "overlapping"};
 
@@ -141,6 +143,65 @@ static void sorts_very_many_segments(void **state) {
                        target->emulated ? 10000 : 300000, length, SHAPE_RANDOM);
 }
 
+static int compare_words(const void *a, const void *b) {
+    const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+// The count steers the tuned sort: it lists the segments in batches, then takes larger tiles, and at last goes by
+// digits. The segments cover only the start of the arrays.
+static void overwrites_within_little_scratch(void **state) {
+    (void)state;
+    if (!target->tuned) skip_because("only the tuned path bounds its scratch");
+    enum { SEGMENTS = 1 << 20 };
+    for (int64_t count = INT64_C(3) << 25; count < INT64_C(1) << 30; count *= 3) {
+        case_begin_plain("a million segments in %lld items", (long long)count);
+        int64_t *offsets = host_array(SEGMENTS + 1, sizeof *offsets);
+        for (int64_t s = 0; s < SEGMENTS; s++)
+            offsets[s + 1] = offsets[s] + (s % 1024 ? random_below(3) : some_length());
+        const int64_t n = offsets[SEGMENTS];
+        uint32_t *keys = random_items(HIPC_U32, n, SHAPE_RANDOM);
+        void *in = device_raw(count * sizeof *keys), *out = device_raw(count * sizeof *keys);
+        expect_ok(hipc_copy(target->context, in, keys, n * sizeof *keys));
+        const hipc_segments_t segments = {sizeof segments, SEGMENTS,
+                                          .begin = device_input(offsets, SEGMENTS + 1, sizeof *offsets)};
+        hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .max_segments = SEGMENTS, .key_type = HIPC_U32,
+                                   .flags = HIPC_SORT_OVERWRITE_INPUT);
+        CASE_RUN(plan, count, hipc_radix_sort_segmented(plan, in, out, NULL, NULL, count, &segments, call));
+        for (int64_t s = 0; s < SEGMENTS; s++)
+            qsort(keys + offsets[s], offsets[s + 1] - offsets[s], sizeof *keys, compare_words);
+        assert_memory_equal(download(out, n, sizeof *keys), keys, n * sizeof *keys);
+        case_end();
+    }
+}
+
+static void counts_bytes_without_values(void **state) {
+    (void)state;
+    static const int64_t lengths[] = {2559, 0, 2560, 5800, 128, 20000};
+    for (int variant = 0; variant < 12; variant++)
+        lengths_case((sort_options_t){.type = HIPC_BOOL + variant % 3,
+                                      .flags = variant & 1 ? HIPC_SORT_DESCENDING : 0,
+                                      .keys_in_place = variant >= 6},
+                     lengths, COUNT_OF(lengths), some_shape());
+}
+
+// The mean length, of about 5,000, picks the kernel. A second list has one that is cut into chunks.
+static void sorts_a_few_full_tiles(void **state) {
+    (void)state;
+    if (target->emulated) skip_because("only the tuned path has a kernel for them");
+    int64_t lengths[40] = {3072, 3073, 5888, 5889, 0, 9000, 100, 5000, 7000};
+    for (size_t s = 9; s < COUNT_OF(lengths); s++) lengths[s] = 3000 + random_below(2889);
+    lengths[COUNT_OF(lengths) - 1] = 40000;
+    FOR_EACH_DTYPE(type) for (int variant = 0; variant < 4; variant++) {
+        const int64_t way = random_below(3);
+        lengths_case((sort_options_t){.type = type,
+                                      .value_bytes = variant == 3 ? 4 : 0,
+                                      .flags = some_direction() | (way == 1 ? HIPC_SORT_OVERWRITE_INPUT : 0),
+                                      .keys_in_place = way == 2},
+                     lengths, variant ? COUNT_OF(lengths) : 9, variant == 2 ? some_shape() : SHAPE_SPECIAL);
+    }
+}
+
 static void keeps_overlapping_segments_inside(void **state) {
     (void)state;
     for (int round = 0; round < (target->emulated ? 4 : 30); round++)
@@ -245,5 +306,7 @@ SUITE(radix_sort_segmented, cmocka_unit_test(orders_every_type), cmocka_unit_tes
       cmocka_unit_test(sorts_around_tile_sizes), cmocka_unit_test(moves_values_of_any_width),
       cmocka_unit_test(counts_positions_from_each_start), cmocka_unit_test(takes_any_mix_of_options),
       cmocka_unit_test(sorts_very_long_segments), cmocka_unit_test(sorts_very_many_segments),
-      cmocka_unit_test(keeps_overlapping_segments_inside), cmocka_unit_test(sorts_known_hard_inputs),
-      cmocka_unit_test(refuses_bad_segments), cmocka_unit_test(reaches_huge_offsets))
+      cmocka_unit_test(overwrites_within_little_scratch), cmocka_unit_test(counts_bytes_without_values),
+      cmocka_unit_test(sorts_a_few_full_tiles), cmocka_unit_test(keeps_overlapping_segments_inside),
+      cmocka_unit_test(sorts_known_hard_inputs), cmocka_unit_test(refuses_bad_segments),
+      cmocka_unit_test(reaches_huge_offsets))

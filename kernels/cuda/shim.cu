@@ -76,6 +76,7 @@ cudaError_t query_device(int32_t index, device_t &device) {
     CUDA_TRY(cudaGetDeviceProperties(&properties, index));
     hipc_device_info_t &info = device.info;
     device.capability = 10 * properties.major + properties.minor;
+    device.cache_bytes = properties.l2CacheSize;
     device.shared_bytes = int32_t(properties.sharedMemPerBlockOptin);
     device.reaches_host = properties.pageableMemoryAccess;
     info.processors = properties.multiProcessorCount;

@@ -55,8 +55,7 @@ template <class K> struct Tiles {
 };
 
 template <class K> __global__ void save_edges(Tiles<K> tiles, K *edges, i64 tile_count) {
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const i64 tile = grid_thread(), edge = tiles.outside(tiles.start(tile), tiles.ITEMS);
     if (tile < tile_count && u64(edge) < u64(tiles.count.get())) edges[tile] = tiles.in[edge];
 }

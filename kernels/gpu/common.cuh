@@ -49,6 +49,12 @@ struct Count {
     __device__ i64 get() const { return existing_count(bound, on_device); }
 };
 
+// The first step of a kernel that is launched early, and lets the next one be placed while it runs.
+__device__ inline void begin_early_kernel() {
+    await_earlier_work();
+    admit_next_kernel();
+}
+
 // For loops that stride over the grid.
 __device__ inline i64 grid_thread() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
 __device__ inline i64 grid_threads() { return i64(gridDim.x) * blockDim.x; }

@@ -33,8 +33,7 @@ constexpr i64 MOST_SAMPLES_PER_BLOCK = i64(1) << 30;
 // ---- Kernels; a grid of one block clears the counts itself, which saves a launch ----
 
 __global__ void clear_all_counts(const Run run) {
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     clear_counts(run);
 }
 
@@ -75,8 +74,7 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     using K = typename Binner::K;
     u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
     clear_shared(counters, u32(direct_words(run.all_bins)));
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const Channel &channel = run.channel[own_channel(run)];
     const Binner bin_of(run, channel, channel.bins);
     if (gridDim.x == 1) clear_counts(run);
@@ -130,8 +128,7 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_through
     using K = typename Binner::K;
     Cache &cache = *reinterpret_cast<Cache *>(dynamic_shared());
     clear_shared(reinterpret_cast<u32 *>(&cache), sizeof(Cache) / sizeof(u32));
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const u32 channel = own_channel(run), bins = run.channel[channel].bins;
     const Binner bin_of(run, run.channel[channel], bins);
     __syncthreads();

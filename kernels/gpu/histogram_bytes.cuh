@@ -169,8 +169,7 @@ __device__ void count_rest(const Run &run, const ByteCounters<CHANNELS> &counter
 
 template <u32 CHANNELS> __global__ void __launch_bounds__(BYTE_THREADS) count_bytes(const Run run, u32 columns) {
     const ByteCounters<CHANNELS> counters(columns);
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     if (gridDim.x == 1) clear_counts(run);
     __syncthreads();
     const i64 in_tiles = granules_in_tiles(run);

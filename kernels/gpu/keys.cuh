@@ -35,6 +35,11 @@ template <class K> struct KeyOrder {
     __host__ __device__ bool equal(K a, K b) const { return folded(a) == folded(b) && !is_nan(a); }
 };
 
+// An empty range may begin past the key's last bit.
+inline i32 first_compared_bit(const hipc_radix_sort_params_t &params) {
+    return params.begin_bit < params.end_bit ? params.begin_bit : 0;
+}
+
 template <class K> struct RangeTest {
     K mask, low, span;
     bool negate;

@@ -6,6 +6,7 @@
 
 #include "keys.cuh"
 #include "launch.cuh"
+#include "move_items.cuh"
 #include "tight_strips.cuh"
 
 namespace hipc {
@@ -127,6 +128,36 @@ template <class K> struct HeadMarker {
             previous = item;
         });
         return (strips.turn_back(heads) & ~1u) | differ(strips.at(-1), strips.at(0));
+    }
+};
+
+// The same for keys of any width, straight from memory. It is much slower, but small enough to go into the kernel
+// of every operator.
+struct AnyHeadMarker {
+    const void *keys;
+    u32 key_bytes;
+    key_order_t order;
+
+    AnyHeadMarker(hipc_dtype_t type, const void *given)
+        : keys(given), key_bytes(dtype_bytes(type)), order(key_order(type, false)) {}
+
+    __device__ Marks<1> operator()(Share share) const {
+        if (share.count == 0) return {};
+        u32 heads = 0;
+        with_word_type<8>(key_bytes, [&](auto key) { heads = mark<decltype(key)>(share); });
+        return {{(heads | (strip_start(share) == 0)) & existing_bits(share)}};
+    }
+
+    template <class K> __device__ u32 mark(Share share) const {
+        const K *const typed = static_cast<const K *>(keys);
+        u32 heads = 0;
+#pragma unroll 8
+        for (u32 row = 0; row < MARKED_STRIP; row++) {
+            const i64 at = share.first + lesser(row * WARP + lane_id(), share.count - 1);
+            const LaneMask differ = ballot(!KeyOrder<K>(order).equal(typed[at - (at > 0)], typed[at]));
+            if (lane_id() * MARKED_STRIP / WARP == row) heads = u32(differ >> lane_id() * MARKED_STRIP % WARP);
+        }
+        return heads;
     }
 };
 

@@ -67,8 +67,7 @@ template <class Keys> __device__ i64 start_in_a(const Keys &keys, const Inputs &
 }
 
 template <class Keys> __global__ void find_tiles(Keys keys, Inputs inputs, i64 *a_starts) {
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const i64 tiles = divide_up(inputs.a.get() + inputs.b.get(), TILE<Keys>);
     for (i64 t = grid_thread(); t <= tiles; t += grid_threads()) a_starts[t] = start_in_a(keys, inputs, t);
 }

@@ -18,6 +18,20 @@ template <class... Pointers> ItemShape item_shape(i32 bytes, Pointers... arrays)
     return {u32(bytes) / word_bytes, word_bytes};
 }
 
+// Calls `visit` with a word of that many bytes, or of WIDEST, which is 8 or 16.
+template <u32 WIDEST, class Visit> __device__ __forceinline__ void with_word_type(u32 bytes, Visit visit) {
+    if (bytes == 4)
+        visit(u32{});
+    else if (bytes == 1)
+        visit(u8{});
+    else if (bytes == 2)
+        visit(u16{});
+    else if (WIDEST == 8 || bytes == 8)
+        visit(u64{});
+    else if constexpr (WIDEST == 16)
+        visit(uint4{});
+}
+
 template <class Word, class From, class To> __device__ void block_move_as(u32 words, u32 items, From from, To to) {
     constexpr u32 BATCH = 4; // loads in flight for each thread
     const u32 total = items * words;

@@ -211,7 +211,7 @@ void sort_long_segments(Queue &queue, const Sort &sort) {
         const Count count = queue.count();
         const i32 digits = pass_count(sort.params);
         const Passes<K> passes{KeyOrder<K>(sort_order(&sort.params)),
-                               first_bit(sort.params),
+                               first_compared_bit(sort.params),
                                digits,
                                {sort.keys, digits},
                                {sort.values, digits}};

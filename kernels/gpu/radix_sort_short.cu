@@ -188,8 +188,8 @@ void sort_short_segments(Queue &queue, const Sort &sort) {
                      u32(per_group), queue.count(), sort.tables);
         if (sort.may_have_lengths(queue.count(), SHORT_LENGTH, Tile<K>::ITEMS))
             queue.kernel(sort_tiles<K>, queue.striding_blocks(lesser(segments, sort.tables.uncut.capacity), 1, 64),
-                         THREADS, job, sort.segments, queue.count(), sort.tables.uncut, first_bit(sort.params),
-                         pass_count(sort.params));
+                         THREADS, job, sort.segments, queue.count(), sort.tables.uncut,
+                         first_compared_bit(sort.params), pass_count(sort.params));
     });
 }
 

@@ -14,9 +14,6 @@ template <class K> __device__ u32 digit_of(const KeyOrder<K> &order, K key, i32 
 }
 
 // An empty bit range takes one pass, in which every digit is 0.
-inline i32 first_bit(const hipc_radix_sort_params_t &params) {
-    return params.begin_bit < params.end_bit ? params.begin_bit : 0;
-}
 inline i32 pass_count(const hipc_radix_sort_params_t &params) {
     return greater(1, divide_up(params.end_bit - params.begin_bit, DIGIT_BITS));
 }

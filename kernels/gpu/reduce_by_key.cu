@@ -1,5 +1,5 @@
 // Reduce by key. A first launch selects the runs' first keys, and saves their marks and counts. The second scans
-// the items by those marks, and keeps the result at each run's last item.
+// the items by those marks, and keeps the result at each run's last item. A lone tile does both in one launch.
 #include "scan_strips.cuh"
 #include "split.cuh"
 
@@ -10,6 +10,27 @@ namespace {
 struct Heads {
     Marks<1> *marks;
     u64 *before; // each warp's share
+
+    template <class Shape> __device__ Heads find(i64) const { return *this; }
+};
+
+// Does the first launch's work in a lone tile.
+struct LoneHeads {
+    Heads saved;
+    AnyHeadMarker marker;
+    Payload<1> keys;
+    i64 *runs;
+
+    template <class Shape> __device__ Heads find(i64 count) const {
+        const Share share = warp_share<Shape>(0, count);
+        const Marks<1> marks = marker(share);
+        save_marks(saved.marks, share, marks);
+        const Prefix<u32> heads = move_marked<Shape::THREADS>(keys, marks, u32(count));
+        if (lane_id() == 0 && share.count) saved.before[share_index(share)] = heads.before;
+        if (threadIdx.x == 0) *runs = heads.total;
+        __syncthreads();
+        return saved;
+    }
 };
 
 // What a thread reads of them. It uses nothing yet, so that the items can be loaded meanwhile.
@@ -61,9 +82,11 @@ __device__ StripFolds<Acc> scan_runs(const Op &op, Strips<In, Shape> in, Strips<
 }
 
 // Only a run that starts before a warp's share needs the look-back. All the others are written first.
-template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
-__global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    reduce_runs_kernel(const In *in, Out *out, Heads saved_heads, Op op, Count items, Board board) {
+template <class Op, class Out, class Source, class In = typename Op::In,
+          class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
+__global__ void __launch_bounds__(Shape::THREADS,
+                                  std::is_same_v<Source, Heads> ? resident_blocks(Shape::BLOCKS) : 1)
+    reduce_runs_kernel(const In *in, Out *out, Source source, Op op, Count items, Board board) {
     const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
     const RunLookBack<Op, Shape> look_back(board, u32(Shape::tiles(count)), {op.identity, false}, {op});
@@ -72,7 +95,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Strips<In, Shape> inputs(room);
     const Strips<Out, Shape> outputs(room);
 
-    const StripHeads heads(saved_heads, share, count);
+    const StripHeads heads(source.template find<Shape>(count), share, count);
     inputs.start_load(in, share);
     const RunEnds ends(heads, share);
     await_loads();
@@ -126,10 +149,9 @@ template <class In> struct ArgOfRun {
 };
 
 // A position has no room in the strips, so each thread writes its own results.
-template <class In, class Shape = TileShape<sizeof(In), MARKED_STRIP>>
+template <class In, class Source, class Shape = TileShape<sizeof(In), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS)
-    locate_in_runs_kernel(const In *in, Results results, Heads saved_heads, ArgOfRun<In> op, Count items,
-                          Board board) {
+    locate_in_runs_kernel(const In *in, Results results, Source source, ArgOfRun<In> op, Count items, Board board) {
     using Acc = typename ArgOfRun<In>::Acc;
     const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
@@ -138,7 +160,7 @@ __global__ void __launch_bounds__(Shape::THREADS)
     const Share share = warp_share<Shape>(look_back.tile(), count);
     const Strips<In, Shape> inputs(warp_room<Shape>());
 
-    const StripHeads heads(saved_heads, share, count);
+    const StripHeads heads(source.template find<Shape>(count), share, count);
     inputs.start_load(in, share);
     const RunEnds ends(heads, share);
     await_loads();
@@ -188,21 +210,22 @@ void queue_keys(Queue &queue, hipc_dtype_t key_type, const reduce_job_t &job, He
     });
 }
 
-void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, Heads heads, Board board) {
+template <class Source>
+void queue_items(Queue &queue, const Operation &what, const reduce_job_t &job, Source heads, Board board) {
     if (finds_position(what.op))
         return with_width(dtype_bytes(what.type), [&](auto item) {
             using In = decltype(item);
             using Shape = TileShape<sizeof(In), MARKED_STRIP>;
-            queue.early_kernel(locate_in_runs_kernel<In>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
-                               static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))},
+            queue.early_kernel(locate_in_runs_kernel<In, Source>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                               0, static_cast<const In *>(job.in), Results{job.out, job.positions, i32(sizeof(In))},
                                heads, ArgOfRun<In>{ArgExtreme<In>(what)}, queue.count(), board);
         });
     with_scan_operator(what, [&](auto op, auto out) {
         using Op = decltype(op);
         using Out = decltype(out);
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
-        queue.early_kernel(reduce_runs_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
-                           static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads, op,
+        queue.early_kernel(reduce_runs_kernel<Op, Out, Source>, Shape::tiles(queue.count().bound), Shape::THREADS,
+                           0, static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads, op,
                            queue.count(), board);
     });
 }
@@ -213,8 +236,15 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_ad
     Queue queue(*spec, *launch);
     const Scratch scratch = lay_out(spec, launch->scratch, launch->count);
     const Board board = open_board(queue, *launch, state_bytes(spec), scratch.board);
-    queue_keys(queue, params.key_type, job, scratch.heads, board);
-    queue_items(queue, operation_of(params, job.initial), job, scratch.heads, board);
+    const Operation what = operation_of(params, job.initial);
+    if (launch->count <= SMALLEST_TILE) {
+        const Payload<1> keys = {job.keys_in, {job.keys_out}, {1, u32(dtype_bytes(params.key_type))}};
+        queue_items(queue, what, job, LoneHeads{scratch.heads, {params.key_type, job.keys_in}, keys, job.runs},
+                    board);
+    } else {
+        queue_keys(queue, params.key_type, job, scratch.heads, board);
+        queue_items(queue, what, job, scratch.heads, board);
+    }
     return queue.status();
 }
 

@@ -89,6 +89,29 @@ template <class In> __device__ WordFor<In> fold_pack(const Bitwise<In> &op, cons
 
 // ---- Many packs ----
 
+// Calls visit(op) with masks that the compiler knows. From the L2 cache, items come faster than they could be
+// ranked otherwise.
+template <class Op, class Visit> __device__ void with_known_masks(const Op &op, Visit visit) { visit(op); }
+
+template <class In, class Visit> __device__ void with_known_masks(Extreme<In> op, Visit visit) {
+    using Word = WordFor<In>;
+    constexpr Word MAGNITUDE = ~Word(0) / 2;
+    if (sizeof(In) < 4) return visit(op);
+    if (op.negative_flip == 0) return op.negative_flip = op.turn = 0, visit(op);
+    op.negative_flip = MAGNITUDE;
+    if (op.flip == MAGNITUDE) return op.flip = MAGNITUDE, visit(op);
+    op.flip = ~MAGNITUDE, visit(op);
+}
+
+template <class In, class Visit> __device__ void with_known_masks(ArgExtreme<In> op, Visit visit) {
+    with_known_masks(op.extreme, [&](const Extreme<In> &known) {
+        op.extreme = known;
+        if (sizeof(In) >= 4 && known.negative_flip == 0)
+            op.least_nan = ~WordFor<In>(0), op.losing_zero = op.winning_zero = 0;
+        visit(op);
+    });
+}
+
 // Takes in a pack that lies after all those before it.
 template <class Op>
 __device__ void append_pack(const Op &op, typename Op::Acc &acc, const ItemPack<typename Op::In> &pack,
@@ -96,15 +119,37 @@ __device__ void append_pack(const Op &op, typename Op::Acc &acc, const ItemPack<
     if constexpr (HAS_POSITION<Op>) {
         // Notes the winning pack only: find_in_pack() finds the item.
         const auto rank = op.level(fold_pack(op.extreme, pack));
-        if (rank > acc.rank || acc.position == Op::NOWHERE) acc = {rank, position};
+        if (rank > acc.rank) acc = {rank, position};
     } else {
         acc = op(acc, fold_pack(op, pack));
     }
 }
 
+// Takes in those of N packs that exist, `stride` items apart. Unless they are `cached`, they are read as data that
+// is used once.
+template <u32 N, class Op, class Exists>
+__device__ void append_packs(const Op &op, typename Op::Acc &acc, const typename Op::In *in, i64 at, u32 stride,
+                             bool cached, Exists exists) {
+    uint4 packs[N] = {};
+    const auto load = [&](auto load_pack) {
+#pragma unroll
+        for (u32 p = 0; p < N; p++)
+            if (exists(p)) packs[p] = load_pack(reinterpret_cast<const uint4 *>(in + at + p * stride));
+    };
+    if (cached)
+        load([](const uint4 *pack) { return *pack; });
+    else
+        load([](const uint4 *pack) { return load_streaming(pack); });
+    sync_warp(); // or the compiler may put loads off until their items are needed
+#pragma unroll
+    for (u32 p = 0; p < N; p++)
+        if (exists(p)) append_pack(op, acc, bit_cast<ItemPack<typename Op::In>>(packs[p]), at + p * stride);
+}
+
+// Only lanes that can win read their pack again.
 template <class Op> __device__ void find_in_pack(const Op &op, typename Op::Acc &acc, const typename Op::In *in) {
     using In = typename Op::In;
-    if (acc.position == Op::NOWHERE) return;
+    if (acc.rank != warp_reduce(acc.rank, hipc_op_max()) || acc.position == Op::NOWHERE) return;
     const auto pack = bit_cast<ItemPack<In>>(*reinterpret_cast<const uint4 *>(in + acc.position));
     u32 first = PACK_ITEMS<In> - 1;
 #pragma unroll
@@ -116,7 +161,7 @@ template <class Op> __device__ void find_in_pack(const Op &op, typename Op::Acc 
 // This thread's part of items [begin, end), which one or more whole warps fold together.
 template <class Op>
 __device__ typename Op::Acc fold_items(const Op &op, const typename Op::In *in, i64 begin, i64 end, u32 thread,
-                                       u32 threads) {
+                                       u32 threads, bool cached = false) {
     using In = typename Op::In;
     constexpr u32 IN_FLIGHT = 4, PER_PACK = PACK_ITEMS<In>, ALIGNMENT = 32;
 
@@ -128,18 +173,20 @@ __device__ typename Op::Acc fold_items(const Op &op, const typename Op::In *in, 
 
     typename Op::Acc acc = op.identity;
     const u32 stride = threads * PER_PACK;
+    i64 at = first + thread * PER_PACK;
+    if constexpr (HAS_POSITION<Op>)
+        if (at < last) acc.position = at;
+    // Whole rounds need no tests. Without those, floats that are widened would all be so at once, and spill.
+    if constexpr (!std::is_same_v<Op, Arithmetic<u32, double>>)
+        with_known_masks(op, [&](const Op &known) {
 #pragma unroll 1
-    for (i64 at = first + thread * PER_PACK; any_lane(at < last); at += IN_FLIGHT * stride) {
+            for (const i64 stop = last - (IN_FLIGHT - 1) * stride; all_lanes(at < stop); at += IN_FLIGHT * stride)
+                append_packs<IN_FLIGHT>(known, acc, in, at, stride, cached, [](u32) { return true; });
+        });
+#pragma unroll 1
+    for (; any_lane(at < last); at += IN_FLIGHT * stride) {
         const i32 left = i32(lesser<i64>(last - at, IN_FLIGHT * stride));
-        uint4 packs[IN_FLIGHT] = {};
-#pragma unroll
-        for (u32 p = 0; p < IN_FLIGHT; p++)
-            if (i32(p * stride) < left)
-                packs[p] = load_streaming(reinterpret_cast<const uint4 *>(in + at) + p * threads);
-        sync_warp(); // or the compiler may put loads off until their items are needed
-#pragma unroll
-        for (u32 p = 0; p < IN_FLIGHT; p++)
-            if (i32(p * stride) < left) append_pack(op, acc, bit_cast<ItemPack<In>>(packs[p]), at + p * stride);
+        append_packs<IN_FLIGHT>(op, acc, in, at, stride, cached, [&](u32 p) { return i32(p * stride) < left; });
     }
     if constexpr (HAS_POSITION<Op>) find_in_pack(op, acc, in);
 

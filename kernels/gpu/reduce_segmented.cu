@@ -9,6 +9,9 @@ namespace {
 // A second wave would cost more, in its blocks' searches, than its balance gains.
 constexpr u32 GRID_WAVES = 1;
 
+// Long segments that fill no more of the L2 cache are likely to be there, and are worth keeping.
+constexpr i32 CACHED_PERCENT = 85;
+
 // The Source of segment_fold.cuh for an array of items.
 template <class Op> struct ItemSource {
     using In = typename Op::In;
@@ -21,9 +24,10 @@ template <class Op> struct ItemSource {
     Op op;
     const In *in;
     Results results;
+    bool cached;
 
-    __device__ Acc fold_long(span_t piece) const {
-        return fold_items(op, in, piece.begin, piece.end, lane_id(), WARP);
+    __device__ Acc fold_long(span_t piece, Team team) const {
+        return fold_items(op, in, piece.begin, piece.end, team.thread, team.threads, team.cached);
     }
 
     __device__ Ruler ruler(const Shares &shares) const { return complete_ruler(shares.ruler, shares.list); }
@@ -92,7 +96,10 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     const Results results = {job.out, job.positions, dtype_bytes(spec->params.reduce.output_type)};
     with_reduce_operator(operation_of(spec->params.reduce, job.initial), [&](auto op) {
         using Source = ItemSource<decltype(op)>;
-        const Source source = {op, static_cast<const typename Source::In *>(job.in), results};
+        const bool cached =
+            launch->count / Source::LONG >= job.segments.count &&
+            launch->count <= queue.device.cache_bytes / 100 * CACHED_PERCENT / i32(sizeof(typename Source::In));
+        const Source source = {op, static_cast<const typename Source::In *>(job.in), results, cached};
         queue_fold(queue, *launch, scratch.fold, source, measured.shares, measured.items);
     });
     return queue.status();

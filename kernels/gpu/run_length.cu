@@ -2,6 +2,7 @@
 // scans the lengths, and then gives each warp an equal share of runs and output together.
 #include "compact.cuh"
 #include "scan_strips.cuh"
+#include "segment_reader.cuh"
 
 namespace hipc {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 
 constexpr u32 DECODE_THREADS = 256, DECODE_BLOCKS_PER_PROCESSOR = 8;
 constexpr i64 DECODE_STEPS_PER_BLOCK = 2048; // at least
+
+// Up to a tile of runs are scanned by every block for itself, unless they are to fill more than this.
+constexpr i64 MOST_DECODED_IN_ONE_LAUNCH = 1 << 20;
 
 // ---- Encode, and non-trivial runs ----
 
@@ -113,6 +117,37 @@ template <class In_> struct LengthSum {
     __device__ u64 bits(u64 sum) const { return sum; }
 };
 
+// The two sources of the runs' ends. The whole block calls find().
+struct SavedEnds {
+    const u64 *ends;
+
+    __device__ const u64 *find(u64) const { return ends; }
+};
+
+struct OwnEnds {
+    const void *lengths;
+    bool wide;
+
+    __device__ const u64 *find(u64 runs) const {
+        __shared__ u64 warp_totals[DECODE_THREADS / WARP];
+        u64 *const ends = reinterpret_cast<u64 *>(dynamic_shared());
+        const LengthSum<u64> add;
+#pragma unroll 4
+        for (u32 r = threadIdx.x; r < runs; r += DECODE_THREADS)
+            ends[r] = add.load(RawOffset::load(lengths, wide, r).value(wide));
+        __syncthreads();
+        // An odd number for each thread meets no bank conflicts.
+        const u32 each = divide_up(u32(runs), DECODE_THREADS) | 1;
+        const u32 first = threadIdx.x * each, end = lesser(first + each, u32(runs));
+        u64 sum = 0;
+        for (u32 r = first; r < end; r++) sum = add(sum, ends[r]);
+        sum = block_exclusive(sum, warp_totals, u64(0), add).before;
+        for (u32 r = first; r < end; r++) ends[r] = sum = add(sum, ends[r]);
+        __syncthreads();
+        return ends;
+    }
+};
+
 // Decoding as a path of steps, each of which writes an item or leaves a run (Merrill and Garland, 2016).
 struct Path {
     const u64 *ends;
@@ -149,11 +184,12 @@ template <class K> __device__ void expand_runs(K *out, u64 from, u64 to, K item,
     }
 }
 
-template <class K>
+template <class K, class Ends>
 __global__ void __launch_bounds__(DECODE_THREADS)
-    decode_kernel(const K *in, const u64 *ends, K *out, u64 capacity, i64 *total, Count runs) {
-    const Path path = {ends, u64(await_count(runs)), capacity};
-    const u64 sum = path.runs ? ends[path.runs - 1] : 0, steps = lesser(sum, capacity) + path.runs;
+    decode_kernel(const K *in, Ends source, K *out, u64 capacity, i64 *total, Count items) {
+    const u64 runs = u64(await_count(items));
+    const Path path = {source.find(runs), runs, capacity};
+    const u64 sum = path.runs ? path.ends[path.runs - 1] : 0, steps = lesser(sum, capacity) + path.runs;
     if (grid_thread() == 0) *total = i64(sum);
 
     const u64 share = greater<u64>(divide_up<u64>(steps, grid_threads() / WARP), WARP);
@@ -195,15 +231,23 @@ void queue_encode(Queue &queue, hipc_dtype_t type, bool wide, const run_length_j
                        static_cast<const K *>(job.in), to, HeadMarker<K>(type), queue.count(), board);
 }
 
+template <class K, class Ends>
+void queue_expansion(Queue &queue, const run_length_job_t &job, Ends ends, size_t shared_bytes) {
+    const i64 blocks = queue.striding_blocks(queue.count().bound + job.capacity, DECODE_STEPS_PER_BLOCK,
+                                             DECODE_BLOCKS_PER_PROCESSOR);
+    queue.early_kernel(decode_kernel<K, Ends>, blocks, DECODE_THREADS, shared_bytes, static_cast<const K *>(job.in),
+                       ends, static_cast<K *>(job.out), u64(job.capacity), job.total, queue.count());
+}
+
 template <class K> void queue_decode(Queue &queue, bool wide, const run_length_job_t &job, u64 *ends, Board board) {
+    const i64 runs = queue.count().bound;
+    if (runs <= SMALLEST_TILE && job.capacity <= MOST_DECODED_IN_ONE_LAUNCH)
+        return queue_expansion<K>(queue, job, OwnEnds{job.lengths_in, wide}, runs * sizeof *ends);
     if (wide)
         queue_scan(queue, job.lengths_in, ends, LengthSum<u64>(), false, board);
     else
         queue_scan(queue, job.lengths_in, ends, LengthSum<u32>(), false, board);
-    const i64 blocks = queue.striding_blocks(queue.count().bound + job.capacity, DECODE_STEPS_PER_BLOCK,
-                                             DECODE_BLOCKS_PER_PROCESSOR);
-    queue.early_kernel(decode_kernel<K>, blocks, DECODE_THREADS, 0, static_cast<const K *>(job.in), ends,
-                       static_cast<K *>(job.out), u64(job.capacity), job.total, queue.count());
+    queue_expansion<K>(queue, job, SavedEnds{ends}, 0);
 }
 
 hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *job_address) {

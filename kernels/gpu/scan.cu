@@ -1,5 +1,4 @@
-// Scan. By key it goes by the marks of the runs' heads. With many items or narrow keys, those come from a launch of
-// their own.
+// Scan. By key it goes by the marks of the runs' heads. With many items, those come from a launch of their own.
 #include "marks.cuh"
 #include "scan_strips.cuh"
 
@@ -11,7 +10,7 @@ namespace {
 
 // ---- Tuning ----
 
-constexpr i64 MOST_KEYS_IN_ONE_LAUNCH = 1 << 20;
+constexpr i64 most_keys_in_one_launch(i32 key_bytes) { return key_bytes < 4 ? 1 << 17 : 1 << 20; }
 
 // ---- Heads ----
 
@@ -35,39 +34,12 @@ void save_heads(Queue &queue, hipc_dtype_t key_type, const void *keys, Marks<1> 
     });
 }
 
-// The heads of keys of 4 or 8 bytes, straight from memory. It is much slower than HeadMarker, but small enough to
-// go into the kernel of every operator.
-struct WideHeadMarker {
-    const void *keys;
-    i32 key_bytes;
-    KeyOrder<u64> order;
-
-    WideHeadMarker(hipc_dtype_t type, const void *given)
-        : keys(given), key_bytes(dtype_bytes(type)), order(key_order(type, false)) {}
-
-    __device__ Marks<1> operator()(Share share) const {
-        if (share.count == 0) return {};
-        u32 heads = 0;
-#pragma unroll 8
-        for (u32 row = 0; row < MARKED_STRIP; row++) {
-            const i64 at = share.first + lesser(row * WARP + lane_id(), share.count - 1);
-            const LaneMask differ = ballot(!order.equal(key(at - (at > 0)), key(at)));
-            if (lane_id() * MARKED_STRIP / WARP == row) heads = u32(differ >> lane_id() * MARKED_STRIP % WARP);
-        }
-        return {{(heads | (strip_start(share) == 0)) & existing_bits(share)}};
-    }
-
-    __device__ u64 key(i64 i) const {
-        return key_bytes == 8 ? static_cast<const u64 *>(keys)[i] : static_cast<const u32 *>(keys)[i];
-    }
-};
-
 // ---- By key ----
 
 // With no `saved_heads` it marks the keys itself.
 template <class Op, class Out, class In = typename Op::In, class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, WideHeadMarker marker, Op op,
+    scan_by_key_kernel(const In *in, Out *out, const Marks<1> *saved_heads, AnyHeadMarker marker, Op op,
                        bool exclusive, Count items, Board board) {
     const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;
@@ -90,7 +62,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
 
 void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const scan_job_t &job,
                        Marks<1> *room_for_heads, Board board) {
-    const bool one_launch = queue.count().bound <= MOST_KEYS_IN_ONE_LAUNCH && dtype_bytes(params.key_type) >= 4;
+    const bool one_launch = queue.count().bound <= most_keys_in_one_launch(dtype_bytes(params.key_type));
     Marks<1> *const heads = one_launch ? nullptr : room_for_heads;
     if (heads) save_heads(queue, params.key_type, job.keys, heads);
     with_scan_operator(operation_of(params, job.initial), [&](auto op, auto out) {
@@ -99,7 +71,7 @@ void queue_scan_by_key(Queue &queue, const hipc_scan_params_t &params, const sca
         using Shape = TileShape<sizeof(Out), MARKED_STRIP>;
         queue.early_kernel(scan_by_key_kernel<Op, Out>, Shape::tiles(queue.count().bound), Shape::THREADS, 0,
                            static_cast<const typename Op::In *>(job.in), static_cast<Out *>(job.out), heads,
-                           WideHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
+                           AnyHeadMarker(params.key_type, job.keys), op, (params.flags & HIPC_SCAN_EXCLUSIVE) != 0,
                            queue.count(), board);
     });
 }

@@ -1,6 +1,6 @@
 // Segmented scan. A first launch marks where segments begin and end, a bit for each item. The second is the
 // one-pass scan, which starts anew at each beginning and writes only inside segments. Neither minds their lengths
-// or order.
+// or order. A lone tile does both in one launch.
 #include "marks.cuh"
 #include "scan_strips.cuh"
 #include "segment_reader.cuh"
@@ -40,9 +40,8 @@ private:
     u32 bits_ = 0;
 };
 
-__global__ void __launch_bounds__(MARK_THREADS) mark_segments(const SegmentList list, Bounds *bounds) {
-    await_earlier_work();
-    admit_next_kernel();
+// The whole grid calls this, on bounds that are clear.
+__device__ void mark_bounds(const SegmentList &list, Bounds *bounds) {
     const SegmentReader reader(list);
     for (i64 first = grid_thread() * SEGMENTS_PER_THREAD; first < reader.count();
          first += grid_threads() * SEGMENTS_PER_THREAD) {
@@ -61,6 +60,19 @@ __global__ void __launch_bounds__(MARK_THREADS) mark_segments(const SegmentList 
         heads.flush();
         stops.flush();
     }
+}
+
+__global__ void __launch_bounds__(MARK_THREADS) mark_segments(const SegmentList list, Bounds *bounds) {
+    begin_early_kernel();
+    mark_bounds(list, bounds);
+}
+
+// The end of the last item may be marked too.
+__device__ void mark_lone_tile(const SegmentList &list, Bounds *bounds, u32 count) {
+    for (u32 strip = threadIdx.x; strip <= count / MARKED_STRIP; strip += blockDim.x) bounds[strip] = {};
+    __syncthreads();
+    mark_bounds(list, bounds);
+    __syncthreads();
 }
 
 // ---- Scanning ----
@@ -123,11 +135,12 @@ template <class Out> using SegmentedShape = TileShape<sizeof(Out), MARKED_STRIP>
 
 template <class Op, class Out, class In = typename Op::In, class Shape = SegmentedShape<Out>>
 __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS))
-    scan_segments(const In *in, Out *out, const Bounds *saved_bounds, Op op, bool exclusive, Count items,
+    scan_segments(const In *in, Out *out, const SegmentList list, bool lone, Bounds *bounds, Op op, bool exclusive,
                   Board board) {
     using Acc = typename Op::Acc;
-    const i64 count = await_count(items);
+    const i64 count = await_count(list.items);
     if (blockIdx.x >= Shape::tiles(count)) return;
+    if (lone) mark_lone_tile(list, bounds, u32(count));
     prefetch_ahead<Shape>(in, count);
     const LookBack<Ending<Acc>, JoinEndings<Op>, Shape::THREADS, sizeof(Acc) + 1> look_back(
         board, u32(Shape::tiles(count)), {op.identity, Latest::NO_MARK}, {op});
@@ -136,7 +149,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
     const Strips<Out, Shape> outputs(warp_room<Shape>());
 
     inputs.start_load(in, share);
-    const Coverage coverage(saved_marks(saved_bounds, share));
+    const Coverage coverage(saved_marks(bounds, share));
     await_loads();
     const RunScan<Op> runs(op, fold_strip(op, inputs, coverage.marks()), coverage.marks());
     look_back.post({runs.last_run(), coverage.last_of_warp()});
@@ -169,9 +182,14 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     if (launch->count == 0 || job.segments.count == 0) return HIPC_OK;
     Queue queue(*spec, *launch);
     const Scratch scratch = lay_out(launch->scratch, launch->count);
-    queue.clear(launch->scratch, scratch.bytes);
-    queue.early_kernel(mark_segments, queue.striding_blocks(job.segments.count, MARK_THREADS * SEGMENTS_PER_THREAD),
-                       MARK_THREADS, 0, {job.segments, queue.count(), 0}, scratch.bounds);
+    const SegmentList list = {job.segments, queue.count(), 0};
+    const bool lone = greater(launch->count, job.segments.count) <= SMALLEST_TILE;
+    if (!lone) {
+        queue.clear(launch->scratch, scratch.bytes);
+        queue.early_kernel(mark_segments,
+                           queue.striding_blocks(job.segments.count, MARK_THREADS * SEGMENTS_PER_THREAD),
+                           MARK_THREADS, 0, list, scratch.bounds);
+    }
 
     const bool exclusive = spec->params.scan.flags & HIPC_SCAN_EXCLUSIVE;
     with_scan_operator(operation_of(spec->params.scan, job.initial), [&](auto op, auto result) {
@@ -179,8 +197,7 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
         using Out = decltype(result);
         queue.early_kernel(scan_segments<Op, Out>, SegmentedShape<Out>::tiles(launch->count),
                            SegmentedShape<Out>::THREADS, 0, static_cast<const typename Op::In *>(job.in),
-                           static_cast<Out *>(job.out), scratch.bounds, op, exclusive, queue.count(),
-                           scratch.board);
+                           static_cast<Out *>(job.out), list, lone, scratch.bounds, op, exclusive, scratch.board);
     });
     return queue.status();
 }

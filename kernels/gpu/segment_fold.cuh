@@ -11,8 +11,9 @@
 //     load_unit(unit)                starts to read a unit of any of these sizes
 //     fold_unit(unit, loaded)        folds it
 //     LONG                           the length from which a piece is worth a whole warp
-//     fold_long(piece)               this lane's part of a piece of any length
+//     fold_long(piece, team)         this thread's part of a piece of any length
 //     prefetch(first, items)         asks the cache for a share's first items
+//     cached                         whether the items are likely to be in the cache already
 //     ruler(shares)                  their ruler, with any marks that the block has to make
 //     STREAMS_OFFSETS                whether the cache has better things to keep
 //     END_COST                       how many items take as long as a segment's end
@@ -36,6 +37,12 @@ template <u32 N> struct Unit {
     u32 mask; // a bit for each item that counts
 
     __device__ bool has_any(u32 from, u32 items) const { return mask & low_bits(items) << from; }
+};
+
+// Whole warps that fold a piece together.
+struct Team {
+    u32 thread, threads;
+    bool cached;
 };
 
 // Items [base + from, base + to), where `base` starts a pack.
@@ -121,7 +128,8 @@ __device__ typename Source::Acc fold_pieces(const Source &source, span_t piece, 
 #pragma unroll 1
     for (LaneMask waiting = ballot(is_long); waiting; waiting &= waiting - 1) {
         const u32 owner = lowest_one(waiting);
-        const auto folded = warp_reduce(source.fold_long(shuffle(piece, owner)), source.op);
+        const auto folded =
+            warp_reduce(source.fold_long(shuffle(piece, owner), {lane_id(), WARP, false}), source.op);
         if (lane_id() == owner) acc = folded;
     }
     return acc;
@@ -129,34 +137,45 @@ __device__ typename Source::Acc fold_pieces(const Source &source, span_t piece, 
 
 // ---- In teams ----
 
-// A member's part of a segment is a multiple of so many items.
-constexpr u32 TEAM_GRAIN = 32;
-
-// The warps that each of a block's whole segments can have to itself, or 0 if that would leave too many idle.
-__device__ inline u32 team_warps(u32 segments_per_block) {
+// Whether each of so many whole segments in a block can have warps to itself, without leaving too many idle.
+__device__ inline bool allows_teams(u32 segments_per_block) {
     constexpr u32 WARPS = SHARE_THREADS / WARP;
-    const u32 team = segments_per_block ? WARPS / segments_per_block : 0;
-    return 4 * team * segments_per_block >= 3 * WARPS ? team : 0;
+    return segments_per_block && 4 * (WARPS / segments_per_block) * segments_per_block >= 3 * WARPS;
+}
+
+// For numbers up to a block's warps. A segment is soon folded, so the steps of a true division would show.
+__device__ inline u32 small_quotient(u32 a, u32 b) { return u32(__fdividef(float(a) + 0.5F, float(b))); }
+
+__device__ inline span_t stretch_of(span_t span, u32 member, u32 team) {
+    constexpr u32 GRAIN = 32;
+    const i64 each = part_of(span.end - span.begin, UINT32_MAX / team) / GRAIN * GRAIN + GRAIN;
+    const i64 begin = lesser(span.begin + member * each, span.end);
+    return {begin, member + 1 == team ? span.end : lesser(begin + each, span.end)};
 }
 
 // This needs neither cuts nor edges, and so saves two trips to memory. False if the lengths are too uneven.
 template <class Source>
 __device__ bool fold_in_teams(const Source &source, const Shares &shares, const Ruler &ruler,
-                              const SegmentReader &reader, u32 team) {
+                              const SegmentReader &reader) {
     __shared__ typename Source::Acc parts[MOST_SHARE_WARPS];
-    const u32 own = warp_id() / team, member = warp_id() % team;
-    const i64 s = own < shares.even.per_block ? blockIdx.x * shares.even.per_block + own : reader.count();
+    // The last blocks have a segment fewer.
+    const u32 count = u32(reader.count()), most = shares.even.per_block;
+    const u32 segments = most - ((most - 1) * gridDim.x + blockIdx.x >= count);
+    const u32 team = small_quotient(SHARE_THREADS / WARP, greater(segments, 1u));
+    const u32 own = small_quotient(warp_id(), team), member = warp_id() - own * team;
+    const u32 s = own < segments ? own * gridDim.x + blockIdx.x : count;
     const auto raw = reader.fetch(s);
     if (!block_allows_even_cuts(shares, ruler, [] {})) return false;
 
+    // From the cache, the members read side by side. Memory is faster if each has a stretch to itself.
     const span_t span = reader.span(raw);
-    const i64 each = part_of(span.end - span.begin, UINT32_MAX / team) / TEAM_GRAIN * TEAM_GRAIN + TEAM_GRAIN;
-    const i64 begin = lesser(span.begin + member * each, span.end);
-    const i64 end = member + 1 == team ? span.end : lesser(begin + each, span.end);
-    const auto part = warp_reduce(source.fold_long({begin, end}), source.op);
+    const span_t piece = source.cached ? span : stretch_of(span, member, team);
+    const Team folders =
+        source.cached ? Team{member * WARP + lane_id(), team * WARP, true} : Team{lane_id(), WARP, false};
+    const auto part = warp_reduce(source.fold_long(piece, folders), source.op);
     if (lane_id() == 0) parts[warp_id()] = part;
     __syncthreads();
-    if (member || s >= reader.count()) return true;
+    if (member || s >= count) return true;
     const auto all = warp_reduce(lane_id() < team ? parts[warp_id() + lane_id()] : source.op.identity, source.op);
     if (lane_id() == 0) source.finish(s, all, span.begin);
     return true;
@@ -217,18 +236,20 @@ __global__ void __launch_bounds__(SHARE_THREADS, SHARE_BLOCKS_PER_PROCESSOR)
     using Acc = typename Source::Acc;
     __shared__ Cut cuts[MOST_SHARE_WARPS + 1];
     __shared__ Edges<Acc> edges[MOST_SHARE_WARPS];
-    // Memory would idle until the cuts are found. With long segments, this is where the share is likely to start.
+    // Memory would idle until the cuts are found. With long segments, this is where a share is likely to start.
     // A hint for the cache need not wait for earlier work.
     const Count items = shares.list.items;
-    if (lane_id() == 0 && !items.on_device && items.bound / Source::LONG >= shares.list.segments.count)
+    if (!source.cached && lane_id() == 0 && !items.on_device &&
+        items.bound / Source::LONG >= shares.list.segments.count)
         source.prefetch(part_of(items.bound, fraction_before(shares, u32(grid_thread()) / WARP)), items.bound);
     await_earlier_work();
-    admit_next_kernel();
+    // An early grid's blocks come to other processors each time, and so fill both halves of a split cache.
+    if (!source.cached) admit_next_kernel();
     const SegmentReader reader(shares.list);
     const Ruler ruler = source.ruler(shares);
-    const u32 team = team_warps(shares.even.per_block);
-    if (team && fold_in_teams(source, shares, ruler, reader, team)) return;
-    const bool whole_segments = !team && shares.even.per_block && cut_evenly(shares, ruler, reader, cuts);
+    const bool in_teams = allows_teams(shares.even.per_block);
+    if (in_teams && fold_in_teams(source, shares, ruler, reader)) return;
+    const bool whole_segments = !in_teams && shares.even.per_block && cut_evenly(shares, ruler, reader, cuts);
     if (!whole_segments) search_cuts<Source::END_COST>(shares, ruler, reader, cuts);
 
     const Cut &from = cuts[warp_id()], &to = cuts[warp_id() + 1];
@@ -290,7 +311,7 @@ void queue_fold(Queue &queue, const launch_t &launch, const FoldScratch &scratch
     if (shares.ruler.marks || shares.ruler.shared_bytes) items = double(shares.list.items.bound);
     shares.even = propose_even_cuts(queue, segments, items + ends, blocks, SLACK_UNITS * Source::UNIT);
     // Idle blocks go, unless overlapping segments may need them after all.
-    if (shares.even.per_block > (shares.ruler.shared_bytes ? 1 : 0))
+    if (shares.even.per_block > MOST_SHARE_WARPS || (shares.even.per_block == 1 && !shares.ruler.shared_bytes))
         blocks = divide_up<i64>(segments, shares.even.per_block);
     shares.step = UINT32_MAX / u32(blocks);
     shares.tapered = blocks > wave_blocks(queue);

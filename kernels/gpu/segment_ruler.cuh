@@ -27,8 +27,7 @@ struct RulerScratch {
 __global__ void __launch_bounds__(RULER_THREADS)
     measure_segments(const SegmentList list, RulerScratch ruler, i64 per_block, bool writes_marks) {
     __shared__ i64 warp_totals[RULER_THREADS / 32];
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const SegmentReader reader(list);
     const i64 earlier = writes_marks && threadIdx.x < blockIdx.x ? ruler.block_totals[threadIdx.x] : 0;
     i64 total = block_exclusive(earlier, warp_totals).total;

@@ -140,11 +140,14 @@ __device__ inline bool allows_even_cuts(const Shares &shares, const Ruler &ruler
     const u32 count = u32(shares.list.segments.count), per_group = shares.even.per_group;
     if (!ruler.marks || threadIdx.x * per_group >= count) return true;
     const auto mark = [&](u32 s) { return static_cast<const u32 *>(ruler.marks)[lesser(s, count) << ruler.wide]; };
-    u32 longest = 0;
-#pragma unroll
-    for (u32 k = 0; k < CHECKS_PER_THREAD; k++) {
+    const auto length = [&](u32 k) {
         const u32 first = (k * SHARE_THREADS + threadIdx.x) * per_group;
-        longest = greater(longest, mark(first + per_group) - mark(first));
+        return mark(first + per_group) - mark(first);
+    };
+    u32 longest = length(0);
+    if (count > SHARE_THREADS * per_group) {
+#pragma unroll
+        for (u32 k = 1; k < CHECKS_PER_THREAD; k++) longest = greater(longest, length(k));
     }
     const u32 all = lesser(mark(count) - mark(0), u32(shares.list.items.bound));
     return longest <= __umulhi(all, shares.even.part) + shares.even.slack;
@@ -237,7 +240,7 @@ inline EvenCuts propose_even_cuts(const Queue &queue, i64 segments, double place
     const i64 per_group = divide_up(segments, lesser<i64>(groups, blocks * MOST_SHARE_WARPS));
     const double mean = places / double(segments);
     const double fair_block = places / double(wave_blocks(queue)), block_slack = MOST_SHARE_WARPS * slack;
-    if (fair_block > block_slack || mean * double(per_block) > fair_block + block_slack) return {};
+    if (mean * double(per_block) > fair_block + block_slack) return {};
     if (per_group > 1 && mean * double(per_group) > MOST_UNSEEN_SLACKS * slack) return {};
     const u32 warps_per_segment = greater<u32>(MOST_SHARE_WARPS / u32(per_block), 1);
     return {u32(per_block), u32(per_group), u32(UINT32_MAX * per_group / segments), slack * warps_per_segment};

@@ -1,11 +1,12 @@
 // Select and partition: each tile marks its items, packs them part by part, looks back for the parts' sizes so far,
-// and writes. One launch moves the items and their positions. A payload takes a second, which goes by saved marks,
-// so that its width multiplies no kernels.
+// and writes. One launch moves the items and their positions. Unless the call is small, a payload takes a second,
+// which goes by saved marks, so that its width multiplies no kernels.
 //
 // In place, a tile writes only over tiles up to its own, and those posted their counts after reading their items.
 #pragma once
 
 #include "compact.cuh"
+#include "lone_tile.cuh"
 #include "look_back.cuh"
 
 namespace hipc {
@@ -86,9 +87,11 @@ __device__ void write_parts(const Split<PARTS> &split, const Compaction<N, PARTS
 
 namespace {
 
-template <class T, u32 PARTS, class Marker>
-__global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT_BLOCKS<T, PARTS>))
-    split_kernel(Split<PARTS> split, Marker marker, Count items, Board board) {
+// Only a lone tile is given a payload.
+template <class T, u32 PARTS, class Marker, class... Lone>
+__global__ void __launch_bounds__(MarkedShape<T>::THREADS,
+                                  sizeof...(Lone) ? 1 : resident_blocks(SPLIT_BLOCKS<T, PARTS>))
+    split_kernel(Split<PARTS> split, Marker marker, Count items, Board board, Lone... payload) {
     using Shape = MarkedShape<T>;
     constexpr u32 N = MARKS_FOR<PARTS>;
     // With marks that come first, a selection reads only what it keeps. Narrower items have no asynchronous copy.
@@ -136,13 +139,14 @@ __global__ void __launch_bounds__(MarkedShape<T>::THREADS, resident_blocks(SPLIT
     write_parts(split, compaction, picked, share, before);
     if (split.sizes && look_back.closes())
         for (u32 n = 0; n < N; n++) split.sizes[n] = i64(look_back.through_tile().of[n] / split.units);
+    (move_marked<Shape::THREADS>(payload, marks, u32(count)), ...);
 }
 
-template <class T, u32 PARTS, class Marker>
-void queue_split(Queue &queue, const Split<PARTS> &split, Marker marker, Board board) {
+template <class T, u32 PARTS, class Marker, class... Lone>
+void queue_split(Queue &queue, const Split<PARTS> &split, Marker marker, Board board, Lone... payload) {
     using Shape = MarkedShape<T>;
-    queue.early_kernel(split_kernel<T, PARTS, Marker>, Shape::tiles(queue.count().bound * split.units),
-                       Shape::THREADS, 0, split, marker, queue.count(), board);
+    queue.early_kernel(split_kernel<T, PARTS, Marker, Lone...>, Shape::tiles(queue.count().bound * split.units),
+                       Shape::THREADS, 0, split, marker, queue.count(), board, payload...);
 }
 
 // ---- A whole call ----
@@ -187,21 +191,25 @@ template <u32 PARTS> struct SplitCall {
     i64 *sizes;
 };
 
+template <u32 PARTS> Payload<PARTS> payload_of(const SplitPlan &plan, const SplitCall<PARTS> &call) {
+    void *const *const out = call.values_out;
+    Payload<PARTS> payload = {
+        call.values_in, {}, item_shape(plan.value_bytes, call.values_in, out[0], out[PARTS / 2], out[PARTS - 1])};
+    for (u32 part = 0; part < PARTS; part++) payload.out[part] = out[part];
+    return payload;
+}
+
 // Moves the payload as units of the greatest width that its size and addresses allow.
 template <u32 PARTS>
-void split_payload(Queue &queue, const SplitPlan &plan, const SplitCall<PARTS> &call,
-                   const Marks<MARKS_FOR<PARTS>> *saved, Board board) {
+void split_payload(Queue &queue, const Payload<PARTS> &payload, i64 *sizes, const Marks<MARKS_FOR<PARTS>> *saved,
+                   Board board) {
+    const u32 unit_bytes = lesser<u32>(payload.shape.word_bytes, sizeof(u64));
     Split<PARTS> split = {};
-    uintptr_t low_bits = 8 | uintptr_t(plan.value_bytes) | reinterpret_cast<uintptr_t>(call.values_in);
-    for (u32 part = 0; part < PARTS; part++) {
-        split.out[part] = call.values_out[part];
-        low_bits |= reinterpret_cast<uintptr_t>(call.values_out[part]);
-    }
-    const i32 unit_bytes = i32(low_bits & -low_bits);
-    split.in = call.values_in;
-    split.sizes = call.sizes;
-    split.units = u32(plan.value_bytes / unit_bytes);
-    with_width(unit_bytes, [&](auto unit) {
+    for (u32 part = 0; part < PARTS; part++) split.out[part] = payload.out[part];
+    split.in = payload.in;
+    split.sizes = sizes;
+    split.units = u32(payload.shape.bytes()) / unit_bytes;
+    with_width(i32(unit_bytes), [&](auto unit) {
         queue_split<decltype(unit)>(queue, split, SavedMarker<MARKS_FOR<PARTS>>{saved, split.units}, board);
     });
 }
@@ -222,16 +230,21 @@ hipc_status_t run_split(const spec_t &spec, const launch_t &launch, const SplitP
         wants_items |= call.out[part] != nullptr;
         wants_payload |= plan.has_payload() && call.values_out[part];
     }
-    split.saved = wants_payload ? scratch.saved : nullptr;
-    split.sizes = wants_payload ? nullptr : call.sizes; // the last launch writes them: they may replace the count
+    const Payload<PARTS> payload = payload_of(plan, call);
+    const bool follows = wants_payload && !payload.fits_lone_tile(launch.count);
+    split.saved = follows ? scratch.saved : nullptr;
+    split.sizes = follows ? nullptr : call.sizes; // the last launch writes them: they may replace the count
     split.units = 1;
     split.wide_positions = plan.value_bytes == 8;
     with_width(dtype_bytes(plan.type), [&](auto item) {
         const auto marker = make_marker(item);
         split.in = wants_items || marker.READS_ITEMS ? call.in : nullptr;
-        queue_split<decltype(item)>(queue, split, marker, board);
+        if (wants_payload && !follows)
+            queue_split<decltype(item)>(queue, split, marker, board, payload);
+        else
+            queue_split<decltype(item)>(queue, split, marker, board);
     });
-    if (wants_payload) split_payload(queue, plan, call, scratch.saved, board);
+    if (follows) split_payload(queue, payload, call.sizes, scratch.saved, board);
     return queue.status();
 }
 

@@ -42,7 +42,7 @@ template <class Real, class Index> struct ProductSource {
 
     // The reads of x use up the requests that the L2 cache can take, so no line of the matrix should take two.
     static constexpr u32 DEALT_UNIT = 32 / greater(sizeof(Real), sizeof(Index)), KEPT_UNIT = 0;
-    static constexpr bool STREAMS_OFFSETS = true;
+    static constexpr bool STREAMS_OFFSETS = true, cached = false;
 
     Add<Real> op;
     const Index *column_indices;
@@ -116,14 +116,14 @@ template <class Real, class Index> struct ProductSource {
         return sum_products(entries, unit.mask);
     }
 
-    __device__ Real fold_long(span_t piece) const {
+    __device__ Real fold_long(span_t piece, Team team) const {
         Real sum = 0;
         const u32 lead = items_past_boundary(column_indices + piece.begin, WARP); // so that loads take whole lines
 #pragma unroll 1
-        for (i64 first = piece.begin - lead + lane_id(); first < piece.end; first += UNIT * WARP) {
-            const u32 count = divide_up(u32(lesser<i64>(piece.end - first, UNIT * WARP)), WARP);
+        for (i64 first = piece.begin - lead + team.thread; first < piece.end; first += UNIT * team.threads) {
+            const u32 count = divide_up(u32(lesser<i64>(piece.end - first, UNIT * team.threads)), team.threads);
             const u32 mask = low_bits(count) - (first < piece.begin);
-            sum += sum_products(load_each<UNIT>(first, WARP, mask), mask);
+            sum += sum_products(load_each<UNIT>(first, team.threads, mask), mask);
         }
         return sum;
     }

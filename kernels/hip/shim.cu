@@ -59,6 +59,7 @@ hipError_t query_device(int32_t index, device_t &device) {
     hipDeviceProp_t properties;
     if (const hipError_t code = hipGetDeviceProperties(&properties, index); code != hipSuccess) return code;
     hipc_device_info_t &info = device.info;
+    device.cache_bytes = properties.l2CacheSize;
     device.shared_bytes = int32_t(properties.sharedMemPerBlock);
     device.reaches_host = properties.pageableMemoryAccess;
     info.processors = properties.multiProcessorCount;

@@ -85,6 +85,7 @@ namespace hipc {
 
 emulatedError_t query_device(int32_t, device_t &device) {
     hipc_device_info_t &info = device.info;
+    device.cache_bytes = 1 << 18;
     device.shared_bytes = emulator::SHARED_BYTES;
     info.processors = 2;
     info.flags = HIPC_DEVICE_USABLE;

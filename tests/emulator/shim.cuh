@@ -41,6 +41,7 @@ inline int __clz(int32_t bits) { return bits ? __builtin_clz(uint32_t(bits)) : 3
 inline int __clzll(int64_t bits) { return bits ? __builtin_clzll(uint64_t(bits)) : 64; }
 inline int __ffs(int32_t bits) { return __builtin_ffs(bits); }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return uint32_t(uint64_t(a) * b >> 32); }
+inline float __fdividef(float a, float b) { return a / b; }
 inline uint64_t __umul64hi(uint64_t a, uint64_t b) { return uint64_t(__uint128_t(a) * b >> 64); }
 
 inline uint32_t __byte_perm(uint32_t low, uint32_t high, uint32_t selectors) {

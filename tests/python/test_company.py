@@ -30,7 +30,8 @@ def use_cupy():
 
 def use_hipc():
     from hipc._plans import plan
-    plan((2, 0), "radix_sort", max_items=1000, key_type=8)  # starts CUDA and loads the sort, with no array at hand
+    # Starts CUDA with no array at hand. A plan for this many pairs loads CUB's kernels too.
+    plan((2, 0), "radix_sort", max_items=1 << 23, key_type=8, value_bytes=8)
 
 uses = {"torch": use_torch, "cupy": use_cupy, "hipc": use_hipc}
 arrays = [uses[name]() for name in sys.argv[1:]]

@@ -10,6 +10,8 @@ HIPC_INLINE T hipc_warp_reduce_commutative(T item, Op op = Op()) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     if constexpr (std::is_integral_v<T> && sizeof(T) == 4 && std::is_same_v<Op, hipc_op_sum>)
         item = T(__reduce_add_sync(uint32_t(hipc_warp_mask<SIZE>()), uint32_t(item)));
+    else if constexpr (std::is_same_v<T, uint32_t> && std::is_same_v<Op, hipc_op_max>)
+        item = __reduce_max_sync(uint32_t(hipc_warp_mask<SIZE>()), item);
     else
 #endif
 #pragma unroll

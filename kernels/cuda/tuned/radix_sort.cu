@@ -109,7 +109,8 @@ hipc_status_t prepare(const spec_t *spec, message_t *error) {
     for (const SortEngine *engine : ENGINES)
         if (const auto prepare_engine = engine->primitive.prepare)
             if (const hipc_status_t status = prepare_engine(spec, error)) return status;
-    if (spec->params.radix_sort.max_segments)
+    const hipc_radix_sort_params_t &params = spec->params.radix_sort;
+    if (params.max_segments && last_count_left(*spec, FORM_SEGMENTED, params.max_items) >= 0)
         if (const hipc_status_t status = portable_radix_sort.prepare(spec, error)) return status;
     if (has_wide_values(*spec))
         if (const hipc_status_t status = gathering_sort.prepare(spec, error)) return status;

@@ -236,14 +236,13 @@ template <class K> hipc_status_t run_with(const spec_t &spec, const launch_t &la
     const size_t counter_bytes = sizeof(K) == 1 ? BINS<K> * WARP * sizeof(u32) : BINS<K> * sizeof(u16);
     const u32 parts = counter_bytes < size_t(queue.device.shared_bytes) ? 1 : 2;
     const u32 blocks = u32(queue.striding_blocks(launch.count * sizeof(K), BLOCK_BYTES, 1));
-    launch_blocks(queue, true, sort_by_counting<K>, greater(blocks / parts, 1u) * parts, THREADS,
-                  counter_bytes / parts,
-                  CountingSort<K>{{KeyOrder<K>(sort_order(&spec.params.radix_sort))},
-                                  static_cast<const K *>(job.keys_in),
-                                  static_cast<K *>(job.keys_out),
-                                  queue.count(),
-                                  parts,
-                                  static_cast<u32 *>(launch.scratch)});
+    launch_together(queue, sort_by_counting<K>, greater(blocks / parts, 1u) * parts, THREADS, counter_bytes / parts,
+                    CountingSort<K>{{KeyOrder<K>(sort_order(&spec.params.radix_sort))},
+                                    static_cast<const K *>(job.keys_in),
+                                    static_cast<K *>(job.keys_out),
+                                    queue.count(),
+                                    parts,
+                                    static_cast<u32 *>(launch.scratch)});
     return queue.status();
 }
 

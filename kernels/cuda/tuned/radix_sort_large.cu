@@ -17,11 +17,11 @@ const Tuning *tuning_for(const hipc_radix_sort_params_t &params) {
     return find_tuning(dtype_bytes(params.key_type), carried_bytes(params));
 }
 
-i64 most_items(const hipc_radix_sort_params_t &params) {
-    const Tuning *const tuning = tuning_for(params);
-    const bool needs_no_buffer =
-        (params.flags & (HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_INDICES)) == HIPC_SORT_OVERWRITE_INPUT;
-    return tuning && needs_no_buffer ? tuning->most_overwriting : MOST_ITEMS;
+// Less shared memory makes smaller buckets, and so more entries in the tables.
+i64 most_items(const spec_t &spec) {
+    const Tuning *const tuning = tuning_for(spec.params.radix_sort);
+    if (!tuning || !has_only_tables(spec.params.radix_sort)) return MOST_ITEMS;
+    return tuning->most_overwriting * lesser(spec.device->shared_bytes, HOPPER_SHARED_BYTES) / HOPPER_SHARED_BYTES;
 }
 
 // Calls `visit` with a null pointer to the plan's kind of schedule. The plan has a tuning.
@@ -42,7 +42,7 @@ bool wins(const spec_t &spec, form_t form, i64 count) {
     const Tuning *const tuning = tuning_for(params);
     if (form != FORM_WHOLE || !tuning || params.end_bit - params.begin_bit != i32(8 * tuning->key_bytes))
         return false;
-    return count >= tuning->least_count && count <= most_items(params) && with_schedule(params, [&](auto *kind) {
+    return count >= tuning->least_count && count <= most_items(spec) && with_schedule(params, [&](auto *kind) {
                return std::remove_pointer_t<decltype(kind)>::fits(*spec.device);
            });
 }
@@ -53,14 +53,13 @@ bool takes(const spec_t &spec, const radix_sort_job_t &job) {
 }
 
 hipc_status_t prepare(const spec_t *spec, message_t *error) {
-    const hipc_radix_sort_params_t &params = spec->params.radix_sort;
-    const bool reached = wins(*spec, FORM_WHOLE, lesser(params.max_items, most_items(params)));
+    const bool reached = wins(*spec, FORM_WHOLE, lesser(spec->params.radix_sort.max_items, most_items(*spec)));
     return reached ? load_kernels(spec, error) : HIPC_OK;
 }
 
 // The tables grow with the count at each depth, but may shrink where another level begins.
 size_t scratch_bytes(const spec_t *spec, i64 count) {
-    count = lesser(count, most_items(spec->params.radix_sort));
+    count = lesser(count, most_items(*spec));
     if (!wins(*spec, FORM_WHOLE, count)) return 0;
     return with_schedule(spec->params.radix_sort, [&](auto *kind) {
         using Kind = std::remove_pointer_t<decltype(kind)>;

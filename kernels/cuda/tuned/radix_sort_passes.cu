@@ -19,9 +19,7 @@ u32 carried_bytes(const Params &params) {
     return params.flags & HIPC_SORT_INDICES && params.max_items <= i64(1) << 32 ? 4 : params.value_bytes;
 }
 
-u32 resident_blocks(const device_t &device) {
-    return device.shared_bytes >= ROOMY_SHARED_BYTES ? RESIDENT_BLOCKS : 1;
-}
+u32 resident_blocks(const device_t &device) { return is_roomy(device) ? RESIDENT_BLOCKS : 1; }
 
 TileShape tile_shape(const spec_t &spec, u32 resident, u32 wanted, u32 lists) {
     const Params &params = spec.params.radix_sort;
@@ -90,8 +88,8 @@ template <class K> void launch_one_block(Queue &queue, const spec_t &spec, const
 }
 
 template <class K> void launch_grid(Queue &queue, const GridSort<K> &sort) {
-    tiled::launch_blocks(queue, true, sort_by_passes<K>, grid_blocks(queue.device, sort.count.bound), THREADS,
-                         greater(sort.shape.bytes, DigitCounts<K>::SHARED_BYTES), sort);
+    tiled::launch_together(queue, sort_by_passes<K>, grid_blocks(queue.device, sort.count.bound), THREADS,
+                           greater(sort.shape.bytes, DigitCounts<K>::SHARED_BYTES), sort);
 }
 
 size_t scratch_bytes(const spec_t *spec, i64 count) {

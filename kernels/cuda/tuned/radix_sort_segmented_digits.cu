@@ -4,6 +4,7 @@
 // each digit. Segments that would keep one block busy for too long are cut into chunks, and a cooperative grid
 // makes their passes together: it counts each chunk's digits, sums the counts, and moves the chunks' items.
 #include "tiled_sort/digit_tile.cuh"
+#include "tiled_sort/register_sort.cuh"
 #include "tiled_sort/segments.cuh"
 
 namespace hipc::tiled {
@@ -29,6 +30,7 @@ struct DigitSort : SpareArrays<char> {
     u32 list;
     BlockShape shape;
     u32 chunk_items = 0, lone_items = 0; // a longer segment than the latter is cut into chunks
+    bool only_counts = false;            // the keys are bare bytes
     bool together = false;               // the launch is cooperative
 
     // The passes write `spare` and `between` by turns, so that the last writes `between`. They start from the
@@ -71,12 +73,13 @@ __device__ void copy_to_start(const DigitSort &sort, Span items) {
 }
 
 // Thread d gets the count of digit d.
-__device__ __forceinline__ u32 count_digits(const DigitTile &tile, const DigitSort &sort, u32 pass, Span items) {
+__device__ __forceinline__ u32 count_digits(const DigitTile &tile, const DigitSort &sort, const char *from,
+                                            u32 pass, Span items) {
     u32 *const counts = tile.fixed.by_digit;
     if (tile.has_digit()) counts[threadIdx.x] = 0;
     __syncthreads();
     const u32 bit = sort.job.bit(pass);
-    sort.job.with_keys(sort.from(pass).keys, [&](auto keys, auto order) {
+    sort.job.with_keys(from, [&](auto keys, auto order) {
 #pragma unroll 1
         for (u32 first = warp_id() * COUNTED_AT_ONCE * WARP + lane_id(); first < items.length;
              first += COUNTED_AT_ONCE * blockDim.x) {
@@ -124,11 +127,29 @@ __device__ __forceinline__ void sort_in_tile(DigitTile &tile, const DigitSort &s
     tile.store(sort.job.out, [&](u32 j, u32) { return segment.begin + j; });
 }
 
+// Bytes that are their own digits are not moved, but written anew from their counts. Ends with a barrier.
+__device__ __forceinline__ void sort_by_counting(const DigitTile &tile, const DigitSort &sort, Span segment) {
+    u32 *const ends = tile.fixed.by_digit;
+    const u32 count = count_digits(tile, sort, sort.job.in.keys, 0, segment), end = tile.scan_digits(count) + count;
+    if (tile.has_digit()) ends[threadIdx.x] = end;
+    __syncthreads();
+    char *const out = sort.job.out.keys + segment.begin;
+    const u32 flip = u32(sort.job.order.sign ^ sort.job.order.reverse);
+#pragma unroll 4
+    for (u32 digit = warp_id(); digit < DIGITS; digit += blockDim.x / WARP) {
+        const u32 stop = ends[digit];
+#pragma unroll 1
+        for (u32 j = (digit ? ends[digit - 1] : 0) + lane_id(); j < stop; j += WARP) out[j] = char(digit ^ flip);
+    }
+    __syncthreads();
+}
+
 __device__ __forceinline__ void sort_alone(DigitTile &tile, const DigitSort &sort, Span segment) {
     copy_to_start(sort, segment);
 #pragma unroll 1
     for (u32 pass = 0; pass < sort.job.passes; pass++)
-        distribute(tile, sort, pass, segment, segment, tile.scan_digits(count_digits(tile, sort, pass, segment)));
+        distribute(tile, sort, pass, segment, segment,
+                   tile.scan_digits(count_digits(tile, sort, sort.from(pass).keys, pass, segment)));
 }
 
 // Overlapping segments can ask for more room than there is, and then get empty chunks or none.
@@ -172,7 +193,7 @@ __device__ __forceinline__ void sort_chunks(DigitTile &tile, const DigitSort &so
         for (u32 c = blockIdx.x; c < chunks; c += gridDim.x) {
             const Span items = sort.items_of(sort.chunks[c], c);
             if (pass == 0) copy_to_start(sort, items);
-            const u32 count = count_digits(tile, sort, pass, items);
+            const u32 count = count_digits(tile, sort, sort.from(pass).keys, pass, items);
             if (tile.has_digit()) row[c] = count;
         }
         sync_grid();
@@ -189,10 +210,12 @@ __device__ __forceinline__ void sort_chunks(DigitTile &tile, const DigitSort &so
     }
 }
 
-__global__ void __launch_bounds__(MOST_THREADS) sort_by_digits(const __grid_constant__ DigitSort sort) {
-    begin_early_kernel();
+template <class Registers>
+__global__ void __launch_bounds__(Registers::THREADS, Registers::BLOCKS)
+    sort_by_digits(const __grid_constant__ DigitSort sort, Registers in_registers) {
+    await_earlier_work(); // admitted early, the next grid would get some processors twice and others not at all
     const Segments &segments = sort.segments;
-    DigitTile tile(sort.job, sort.shape.capacity);
+    DigitTile tile(sort.job, sort.shape.capacity, Registers::THREADS * Registers::BLOCKS < MOST_THREADS);
     const bool meets = sort.together && segments.must_meet(sort.list, sort.lone_items);
     if (meets) {
         if (grid_thread() == 0) *sort.progress = {};
@@ -205,6 +228,10 @@ __global__ void __launch_bounds__(MOST_THREADS) sort_by_digits(const __grid_cons
         const Span segment = segments.segment_of(sort.list, s);
         if (segment.length > sort.lone_items)
             list_chunks(tile, sort, segment);
+        else if (Registers::takes(segment.length))
+            in_registers(&tile.fixed + 1, sort.job.in.keys, sort.job.out.keys, segment);
+        else if (sort.only_counts && segment.length >= LEAST_COUNTED)
+            sort_by_counting(tile, sort, segment);
         else if (segment.length > tile.capacity)
             sort_alone(tile, sort, segment);
         else if (segment.length)
@@ -229,7 +256,7 @@ BlockShape block_shape(const spec_t &spec, u32 threads) {
 // The smallest blocks whose tiles should hold whole segments. With a multiprocessor each, well-filled ones are too
 // slow.
 BlockShape choose_shape(const spec_t &spec, const Segments &segments, u32 list) {
-    const i64 length = list == MIDDLE_LIST ? MIDDLE_MOST : segments.usual_length();
+    const i64 length = list == MIDDLE_LIST ? MIDDLE_MOST : segments.usual_length;
     const BlockShape least = block_shape(spec, LEAST_THREADS), usual = block_shape(spec, USUAL_THREADS),
                      most = block_shape(spec, MOST_THREADS);
     if (length > usual.capacity) return length <= most.capacity ? most : usual;
@@ -237,11 +264,13 @@ BlockShape choose_shape(const spec_t &spec, const Segments &segments, u32 list) 
     return length <= least.capacity && !(few && length > least.capacity / 2) ? least : usual;
 }
 
-bool stay_whole(const Segments &segments, BlockShape shape) {
-    const i64 length = segments.usual_length();
-    return !segments.listed && length <= shape.capacity &&
+// With four passes, a cooperative launch costs little beside the sort itself.
+bool stay_whole(const spec_t &spec, const Segments &segments, u32 capacity) {
+    const i64 length = segments.usual_length;
+    const i64 few = fills_vendor_tile(length) ? segment_tuning::FEW_SEGMENTS : spec.device->info.processors;
+    return !segments.listed && length <= capacity &&
            (segments.items.bound <= LONE_ITEMS ||
-            (is_middle(length + 1) && segments.segments.count <= segment_tuning::FEW_SEGMENTS));
+            (!prefers_comparing(spec) && length <= MIDDLE_MOST && segments.segments.count <= few));
 }
 
 DigitSort plan_sort(const spec_t &spec, const radix_sort_job_t &job, const Segments &segments, u32 list,
@@ -266,26 +295,50 @@ DigitSort plan_sort(const spec_t &spec, const radix_sort_job_t &job, const Segme
     return sort;
 }
 
+template <class Registers> void launch(const spec_t &spec, Queue &queue, DigitSort sort, Registers in_registers) {
+    const Segments &segments = sort.segments;
+    u32 capacity = sort.shape.capacity;
+    size_t shared_bytes = DigitTile::shared_bytes(sort.shape, item_bytes(spec));
+    u32 most_resident = blocks_per_processor(queue.device, sort.shape.threads);
+    if constexpr (!std::is_same_v<Registers, NoRegisterSort>) {
+        capacity = MIDDLE_MOST;
+        shared_bytes = greater(shared_bytes, sizeof(DigitTile::Fixed) + Registers::SHARED_BYTES);
+        most_resident = lesser(most_resident, Registers::BLOCKS);
+    }
+    const i64 resident = spread_blocks(queue.device, segments, capacity, most_resident);
+    if (sort.list == MIDDLE_LIST || stay_whole(spec, segments, capacity)) sort.lone_items = segments.longest();
+    sort.only_counts = has_bare_keys(spec) && sort.job.key_bytes == 1;
+    sort.together = segments.longest() > sort.lone_items;
+    const i64 blocks = sort.together     ? resident
+                       : segments.listed ? lesser<i64>(resident, segments.lists[sort.list].room)
+                                         : segments.segments.count;
+    launch_early(queue, sort.together, sort_by_digits<Registers>, u32(blocks), sort.shape.threads, shared_bytes,
+                 sort, in_registers);
+}
+
 } // namespace
 
 // The smallest blocks need the most chunks.
-void take_digit_scratch(const spec_t &spec, const Segments &segments, scratch_t &scratch) {
+size_t digit_bytes(const spec_t &spec, const Segments &segments) {
+    scratch_t scratch = scratch_at(nullptr);
     plan_sort(spec, {}, segments, LONG_LIST, block_shape(spec, LEAST_THREADS), scratch);
+    return scratch.used;
 }
 
 void sort_segments_by_digits(const spec_t &spec, Queue &queue, const radix_sort_job_t &job,
                              const Segments &segments, u32 list, scratch_t scratch) {
-    const BlockShape shape = choose_shape(spec, segments, list);
-    DigitSort sort = plan_sort(spec, job, segments, list, shape, scratch);
-    if (list == MIDDLE_LIST || stay_whole(segments, shape)) sort.lone_items = segments.longest();
-    sort.together = segments.longest() > sort.lone_items;
-    const i64 resident = spread_blocks(queue.device, shape.threads,
-                                       greater(segments.segments.count, segments.items.bound / shape.capacity));
-    const i64 blocks = sort.together     ? resident
-                       : segments.listed ? lesser<i64>(resident, segments.lists[list].room)
-                                         : segments.segments.count;
-    launch_early(queue, sort.together, sort_by_digits, u32(blocks), shape.threads,
-                 DigitTile::shared_bytes(shape, item_bytes(spec)), sort);
+    const int bits = compared_bits(spec);
+    const bool in_registers = has_bare_keys(spec) && (bits == 16 || bits == 32) &&
+                              is_middle(segments.usual_length) && are_few_full_tiles(spec, segments);
+    const BlockShape shape =
+        in_registers ? block_shape(spec, register_tuning::THREADS) : choose_shape(spec, segments, list);
+    const DigitSort sort = plan_sort(spec, job, segments, list, shape, scratch);
+    if (!in_registers)
+        launch(spec, queue, sort, NoRegisterSort());
+    else if (bits == 16)
+        launch(spec, queue, sort, RegisterSort<u16>(sort.job.order));
+    else
+        launch(spec, queue, sort, RegisterSort<u32>(sort.job.order));
 }
 
 hipc_status_t load_digit_kernels(const spec_t *spec, message_t *error) { return load_kernels(spec, error); }

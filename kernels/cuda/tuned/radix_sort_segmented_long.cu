@@ -220,12 +220,14 @@ template <class K> void carve(const spec_t &spec, scratch_t &scratch, LongSort<K
     SegmentJob<K> &job = sort.job;
     const i64 count = job.count.bound, split_segments = count / sort.shape.capacity;
     const i64 tiles = 2 * split_segments, buckets = count / mean_bucket(sort.shape.capacity) + split_segments;
+    // A segment's last tile may be nearly empty, but one with few tiles has few buckets too.
+    const i64 cells = (split_segments + 1) * ((1 << LEVELS) + 2);
     sort.rounds = take<Round>(scratch, 2);
     sort.segments = take<Span>(scratch, buckets);
     sort.tiles = take<Task>(scratch, tiles);
     sort.buckets = take<Task>(scratch, buckets);
     sort.splitters = take<Entry<Rank<K>>>(scratch, buckets);
-    sort.table = take<u16>(scratch, tiles << LEVELS);
+    sort.table = take<u16>(scratch, cells);
     sort.take(spec, job.in, job.out, count, scratch);
 }
 
@@ -237,41 +239,58 @@ template <class K> BlockShape block_shape(const device_t &device, u32 threads, u
 // come by offsets, and lets them vary by a quarter before it takes small blocks.
 template <class K> BlockShape choose_shape(const device_t &device, const SegmentJob<K> &job) {
     const bool rows = !job.segments.begin;
-    const i64 length = job.usual_length();
+    const i64 length = job.usual_length;
     const auto shape_of = [&](u32 threads) { return block_shape<K>(device, threads, job.value_bytes); };
     const BlockShape least = shape_of(LEAST_THREADS), usual = shape_of(USUAL_THREADS),
                      most = shape_of(MOST_THREADS);
     if (length > usual.capacity) return length <= most.capacity ? most : usual;
+    if (length > LONE_FULL_TILE && takes_three_turns(device, job)) return most;
     const bool fits_least = rows ? length <= least.capacity : length + length / 4 <= least.capacity;
     return fits_least && (!job.listed || length > 1 << network_log(sizeof(K))) ? least : usual;
 }
 
+template <class K> size_t table_bytes(const spec_t &spec, const SegmentJob<K> &job, u32 threads) {
+    LongSort<K> sort{{}, job, block_shape<K>(*spec.device, threads, job.value_bytes)};
+    scratch_t scratch = scratch_at(nullptr);
+    carve(spec, scratch, sort);
+    return scratch.used;
+}
+
+template <class K> bool tables_fit(const spec_t &spec, const SegmentJob<K> &job, u32 threads) {
+    return !has_only_tables(spec.params.radix_sort) || table_bytes(spec, job, threads) <= MOST_COMPARING_BYTES;
+}
+
 } // namespace
 
-template <class K>
-void take_long_segment_scratch(const spec_t &spec, const SegmentJob<K> &job, scratch_t &scratch) {
-    // The smallest tiles need the most tasks.
-    LongSort<K> sort{{}, job, block_shape<K>(*spec.device, LEAST_THREADS, job.value_bytes)};
-    carve(spec, scratch, sort);
+template <class K> bool long_segments_fit(const spec_t &spec, const SegmentJob<K> &job) {
+    return tables_fit(spec, job, MOST_THREADS);
+}
+
+// The smallest tiles need the most tasks.
+template <class K> size_t long_segment_bytes(const spec_t &spec, const SegmentJob<K> &job) {
+    return tables_fit(spec, job, LEAST_THREADS) ? table_bytes(spec, job, LEAST_THREADS) : MOST_COMPARING_BYTES;
 }
 
 template <class K>
 void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &job, scratch_t scratch) {
     LongSort<K> sort{{}, job, choose_shape(queue.device, job)};
+    while (!tables_fit(spec, job, sort.shape.threads))
+        sort.shape = block_shape<K>(queue.device, 2 * sort.shape.threads, job.value_bytes);
     carve(spec, scratch, sort);
     const BlockShape shape = sort.shape;
     const bool may_split = job.longest() > shape.capacity;
     sort.together = may_split || job.segments.count > FEW_SEGMENTS;
     const i64 most_tasks = job.segments.count + (may_split ? job.count.bound / mean_bucket(shape.capacity) : 0);
-    const i64 blocks =
-        lesser<i64>(most_tasks, spread_blocks(queue.device, shape.threads,
-                                              greater(job.segments.count, job.count.bound / shape.capacity)));
+    const i64 blocks = lesser<i64>(most_tasks, spread_blocks(queue.device, job, shape.capacity,
+                                                             blocks_per_processor(queue.device, shape.threads)));
     launch_early(queue, sort.together, sort_long<K>, u32(blocks), shape.threads,
                  LongBlock<K>::shared_bytes(shape, job.value_bytes), sort);
 }
 
-template void take_long_segment_scratch(const spec_t &, const SegmentJob<u32> &, scratch_t &);
-template void take_long_segment_scratch(const spec_t &, const SegmentJob<u64> &, scratch_t &);
+template bool long_segments_fit(const spec_t &, const SegmentJob<u32> &);
+template bool long_segments_fit(const spec_t &, const SegmentJob<u64> &);
+template size_t long_segment_bytes(const spec_t &, const SegmentJob<u32> &);
+template size_t long_segment_bytes(const spec_t &, const SegmentJob<u64> &);
 template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u32> &, scratch_t);
 template void sort_long_segments(const spec_t &, Queue &, const SegmentJob<u64> &, scratch_t);
 

@@ -292,7 +292,8 @@ template <class K> bool try_one_tile(Queue &queue, const spec_t &spec, const Job
         return !job.in_place() || stream_processors(queue.device, queue.stream()) == queue.device.info.processors;
     };
     if (const u32 blocks = one_digit_blocks(spec, count); blocks && all_blocks_run())
-        launch_one_tile(queue, sort_by_one_digit<K>, blocks, job, snug, first_compared_bit(spec));
+        launch_one_tile(queue, sort_by_one_digit<K>, blocks, job, snug,
+                        u32(first_compared_bit(spec.params.radix_sort)));
     else if (const u32 blocks = all_pairs_blocks(spec, count))
         launch_one_tile(queue, sort_by_all_pairs<K>, blocks, job, snug);
     else if (const u32 levels = search_levels(spec, count); levels && all_blocks_run())

@@ -16,6 +16,17 @@ struct SortEngine {
     primitive_t primitive;
 };
 
+// The driver keeps this much shared memory for each block.
+constexpr u32 DRIVER_SHARED_BYTES = 1024;
+constexpr i32 HOPPER_SHARED_BYTES = 227 << 10;
+
+inline bool is_roomy(const device_t &device) { return device.shared_bytes >= 160 << 10; }
+
+// Such a plan needs no buffer. CUB's scratch is then small, and ours may be just 1.25 times that, plus 32 MB.
+inline bool has_only_tables(const hipc_radix_sort_params_t &params) {
+    return (params.flags & (HIPC_SORT_OVERWRITE_INPUT | HIPC_SORT_INDICES)) == HIPC_SORT_OVERWRITE_INPUT;
+}
+
 extern const SortEngine counting_sort, small_sort, segmented_sort, large_sort;
 
 } // namespace hipc

@@ -1,8 +1,8 @@
 // What a finish compares: a key, and then its *tie*, which parts it from equal keys.
 #pragma once
 
+#include "../key_code.cuh"
 #include "collectives.cuh"
-#include "key_code.cuh"
 
 namespace hipc::large {
 

@@ -1,9 +1,9 @@
 // The host's part: how many levels a sort takes, where its tables lie, and the launches.
 #pragma once
 
+#include "../sort_engine.cuh"
 #include "finish.cuh"
 #include "index.cuh"
-#include "launch.cuh"
 #include "leftovers.cuh"
 #include "partition.cuh"
 #include "sample.cuh"
@@ -14,8 +14,8 @@ namespace hipc::large {
 constexpr i64 MOST_ITEMS = (i64(1) << 32) - (1 << 20);
 constexpr u32 LEAST_LEVELS = 2, MOST_LEVELS = 3;
 
-// The driver keeps some of each block's shared memory, and the kernels declare a little.
-constexpr u32 DRIVER_SHARED_BYTES = 1024, FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 24 << 10;
+// The shared memory that the kernels declare.
+constexpr u32 FIXED_SHARED_BYTES = 512, SAMPLE_FIXED_BYTES = 24 << 10;
 
 template <class K, class V> class Schedule {
     static constexpr bool PAIRS = VALUE_BYTES<V> != 0;

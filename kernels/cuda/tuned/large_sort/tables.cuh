@@ -1,7 +1,7 @@
 // What the large sort's kernels hand to each other. docs/sort-internals.md explains the terms.
 #pragma once
 
-#include "key_code.cuh"
+#include "../key_code.cuh"
 #include "tuning.cuh"
 
 namespace hipc::large {

@@ -10,12 +10,10 @@ template <class V> constexpr u32 VALUE_BYTES = std::is_same_v<V, NoValue> ? 0 : 
 
 struct Tuning {
     u32 key_bytes, value_bytes;
-    u32 tile_items;   // for each thread of a partition: two tiles fill a Hopper processor's shared memory
-    u32 bucket_items; // for each thread of a finish: likewise two small buckets
-    i64 least_count;  // below this another sort is faster on some inputs
-    // Past this the tables would outgrow what a plan that overwrites its input may take: 1.25 times CUB's
-    // scratch, and 32 MB.
-    i64 most_overwriting;
+    u32 tile_items;       // for each thread of a partition: two tiles fill a Hopper processor's shared memory
+    u32 bucket_items;     // for each thread of a finish: likewise two small buckets
+    i64 least_count;      // below this another sort is faster on some inputs
+    i64 most_overwriting; // on Hopper; past this the tables would outgrow a plan that has only tables
 };
 
 constexpr Tuning TUNINGS[] = {

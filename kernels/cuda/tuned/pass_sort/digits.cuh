@@ -18,17 +18,11 @@ template <class K> struct Digits {
         const u32 compared = u32(params.end_bit - params.begin_bit);
         count = greater(divide_up(compared, MOST_DIGIT_BITS), 1u);
         bits = divide_up(compared, count);
-        first_bit = compared ? u32(params.begin_bit) : 0;
+        first_bit = first_compared_bit(params);
     }
 
     template <u32 N> __device__ __forceinline__ void to_ranks(Rank<K> (&keys)[N]) const {
-        if constexpr (sizeof(K) == 1) {
-#pragma unroll
-            for (u32 &key : keys)
-                key = (lesser<u32>(key, order.ceiling) ^ order.sign ^ order.reverse) & order.compared;
-        } else {
-            tiled::to_ranks(order, keys);
-        }
+        tiled::to_ranks(order, keys);
     }
 
     __device__ u32 of(Rank<K> rank, u32 pass) const {

@@ -11,7 +11,7 @@ using tiled::await_fetches;
 using tiled::sync_grid;
 
 __device__ __noinline__ inline void copy_by_grid(char *to, const char *from, i64 bytes, u32 word_bytes) {
-    with_word(word_bytes, [&](auto zero) {
+    with_word_type<16>(word_bytes, [&](auto zero) {
         using Word = decltype(zero);
         const i64 words = bytes / sizeof(Word);
 #pragma unroll 1

@@ -47,8 +47,7 @@ template <class K> __device__ bool is_out_of_order(const Digits<K> &digits, cons
 
 template <class K>
 __global__ void __launch_bounds__(THREADS) sort_in_one_block(const __grid_constant__ BlockSort<K> sort) {
-    await_earlier_work();
-    admit_next_kernel();
+    begin_early_kernel();
     const Tile<K> tile{sort.shape, sort.move, 0, u32(sort.count.get())};
     tile.fetch_keys();
     tile.fetch_values();

@@ -9,17 +9,6 @@ namespace hipc::passes {
 using tiled::IS_VALUE;
 using tiled::NoValue;
 
-// Calls `visit` with a zero of the type that is 1, 2, 4, 8 or 16 bytes wide.
-template <class Visit> __device__ __forceinline__ void with_word(u32 bytes, Visit visit) {
-    switch (bytes) {
-    case 1: return visit(u8{});
-    case 2: return visit(u16{});
-    case 4: return visit(u32{});
-    case 8: return visit(u64{});
-    default: return visit(uint4{});
-    }
-}
-
 // The arrays that one pass reads and writes.
 struct Move {
     const char *keys_from, *values_from; // with no values to read, positions are made
@@ -93,7 +82,7 @@ template <class K> struct Tile {
         } else if (move.widens) {
             store_as(u32{}, u64{});
         } else {
-            with_word(move.values.word_bytes, [&](auto word) { store_as(word, word); });
+            with_word_type<16>(move.values.word_bytes, [&](auto word) { store_as(word, word); });
         }
     }
 
@@ -133,7 +122,7 @@ private:
         const char *const from = stages_values() ? values().in_order() : values_from();
         char *const to = move.values_to;
         const u32 words = move.values.words, places_at_once = THREADS / words;
-        with_word(move.values.word_bytes, [&](auto zero) {
+        with_word_type<16>(move.values.word_bytes, [&](auto zero) {
             using Word = decltype(zero);
             u32 place = threadIdx.x / words, word = threadIdx.x % words;
 #pragma unroll 1

@@ -8,9 +8,8 @@ namespace hipc::passes {
 constexpr u32 MOST_DIGIT_BITS = 8, DIGITS = 1 << MOST_DIGIT_BITS;
 constexpr u32 THREADS = 512, WARPS = THREADS / WARP;
 
-// Blocks on a multiprocessor that has this much shared memory. Any other gets one.
+// Blocks on a roomy multiprocessor. Any other gets one.
 constexpr u32 RESIDENT_BLOCKS = 2;
-constexpr i32 ROOMY_SHARED_BYTES = 160 << 10;
 constexpr u32 MOST_BLOCKS = 512;
 
 constexpr u32 LEAST_TILE_ITEMS = 2048, MOST_TILE_ITEMS = 12288;

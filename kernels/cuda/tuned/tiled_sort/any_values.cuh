@@ -8,20 +8,6 @@ namespace hipc::tiled {
 
 struct AnyValue {};
 
-// Calls `visit` with a word of that many bytes, or of WIDEST, which is 8 or 16.
-template <u32 WIDEST, class Visit> __device__ __forceinline__ void with_word_type(u32 bytes, Visit visit) {
-    if (bytes == 4)
-        visit(u32{});
-    else if (bytes == 1)
-        visit(u8{});
-    else if (bytes == 2)
-        visit(u16{});
-    else if (WIDEST == 8 || bytes == 8)
-        visit(u64{});
-    else if constexpr (WIDEST == 16)
-        visit(uint4{});
-}
-
 struct Move {
     u32 from, to;
     bool wanted;

@@ -38,13 +38,7 @@ template <class R> struct alignas(2 * sizeof(R)) Interval {
     __device__ u32 fraction(R rank, u32 p) const { return top_word(R(((by_position ? p : rank) - low) << shift)); }
 };
 
-__device__ inline u32 warp_max(u32 word) {
-#if __CUDA_ARCH__ >= 800
-    return __reduce_max_sync(~0u, word);
-#else
-    return warp_reduce(word, [](u32 a, u32 b) { return greater(a, b); });
-#endif
-}
+__device__ inline u32 warp_max(u32 word) { return warp_reduce(word, hipc_op_max()); }
 
 __device__ inline u64 warp_max(u64 value) {
     const u32 high = warp_max(u32(value >> 32));

@@ -23,7 +23,8 @@ struct DigitJob {
 
     DigitJob(const spec_t &spec, const radix_sort_job_t &job)
         : order(sort_order(&spec.params.radix_sort)), key_bytes(dtype_bytes(spec.params.radix_sort.key_type)),
-          first_bit(first_compared_bit(spec)), passes(greater(1, divide_up(compared_bits(spec), DIGIT_BITS))),
+          first_bit(first_compared_bit(spec.params.radix_sort)),
+          passes(greater(1, divide_up(compared_bits(spec), DIGIT_BITS))),
           value_shape(item_shape(spec.params.radix_sort.value_bytes, job.values_in, job.values_out)),
           in{static_cast<char *>(const_cast<void *>(job.keys_in)), const_cast<void *>(job.values_in)},
           out{static_cast<char *>(job.keys_out), job.values_out} {}
@@ -42,10 +43,14 @@ struct DigitJob {
 
 // The lanes that hold the same digit. Votes and logic share one pipeline, which bounds the sort's speed. So the
 // negations are multiplications, by a `minus_one` that the compiler cannot see, and each step joins three masks.
-__device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, [[maybe_unused]] u32 minus_one) {
-#if __CUDA_ARCH__ >= 1000 // there the assembler of CUDA 13.0 runs out of predicates on the other form
+// The assembler of CUDA 13.0 runs out of predicates on that form for Blackwell, and in a kernel with more than 64
+// registers, which must ask for the `plain` one.
+__device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, [[maybe_unused]] u32 minus_one,
+                                                     [[maybe_unused]] bool plain) {
+#if __CUDA_ARCH__ >= 1000
     return LaneMask(hipc_match(digit, DIGIT_BITS));
 #else
+    if (plain) return LaneMask(hipc_match(digit, DIGIT_BITS));
     LaneMask alike[DIGIT_BITS];
 #pragma unroll
     for (u32 bit = 0; bit < DIGIT_BITS; bit++)
@@ -60,7 +65,7 @@ __device__ __forceinline__ LaneMask lanes_with_digit(u32 digit, [[maybe_unused]]
 #endif
 }
 
-// For a block of DIGITS threads or more, in fours of warps.
+// For a block whose size is a multiple of DIGITS.
 class DigitTile {
     static constexpr u32 ROWS = digit_tuning::ROWS, ROWS_AT_ONCE = digit_tuning::ROWS_AT_ONCE, VECTOR = 16;
     static constexpr u32 STEP = ROWS_AT_ONCE * WARP;
@@ -75,8 +80,9 @@ public:
     Fixed &fixed;
     const u32 capacity;
 
-    __device__ DigitTile(const DigitJob &job, u32 capacity)
-        : fixed(*reinterpret_cast<Fixed *>(dynamic_shared())), capacity(capacity), job(job) {}
+    __device__ DigitTile(const DigitJob &job, u32 capacity, bool plain_votes)
+        : fixed(*reinterpret_cast<Fixed *>(dynamic_shared())), capacity(capacity), job(job),
+          plain_votes(plain_votes) {}
 
     // An item is a key and its value.
     static size_t shared_bytes(BlockShape shape, u32 item_bytes) {
@@ -166,6 +172,7 @@ public:
 
 private:
     const DigitJob &job;
+    const bool plain_votes;
     const char *keys = nullptr, *values = nullptr;
     u32 count = 0, first_place = 0;
     i32 warp_items = 0;
@@ -252,7 +259,7 @@ private:
         const LaneMask above = ~lanes_below() << 1;
         for_own_rows([&](u32 row) {
             const u32 digit = digit_of(held[row], which);
-            const LaneMask alike = lanes_with_digit(digit, job.minus_one);
+            const LaneMask alike = lanes_with_digit(digit, job.minus_one, plain_votes);
             sync_warp();
             numbers[row] = counted[digit] + count_ones(alike & ~above);
             sync_warp();
@@ -269,7 +276,7 @@ private:
 
     // Turns each warp's count of each digit into the first place for those items. Ends with a barrier.
     template <class OnDigit> __device__ __forceinline__ void counts_to_starts(OnDigit on_digit) const {
-        constexpr u32 AT_ONCE = 4;
+        constexpr u32 AT_ONCE = DIGITS / WARP;
         const u32 warps = has_digit() ? blockDim.x / WARP : 0;
         u32 total = 0;
 #pragma unroll 1

@@ -16,6 +16,18 @@ __host__ __device__ inline bool is_middle(i64 length) {
     return length >= segment_tuning::MIDDLE_LEAST && length <= segment_tuning::MIDDLE_MOST;
 }
 
+// Whether comparing the keys of long segments costs less than a pass for each digit.
+inline bool prefers_comparing(const spec_t &spec) {
+    return compared_bits(spec) > segment_tuning::FEW_BITS && has_plain_width(spec);
+}
+
+// Whether keys can be written anew from their codes, since nothing else tells equal ones apart.
+inline bool has_bare_keys(const spec_t &spec) {
+    const auto &params = spec.params.radix_sort;
+    return params.value_bytes == 0 && params.key_type != HIPC_BOOL &&
+           compared_bits(spec) == 8 * dtype_bytes(params.key_type);
+}
+
 // Has room for as many segments as can fit in the items. Only overlapping ones are ever dropped.
 struct SpanList {
     Span *spans;
@@ -32,6 +44,7 @@ struct SpanList {
 struct Segments {
     segments_t segments;
     Count items;
+    u32 usual_length = 0;       // of those that come by offsets, the host knows only the mean
     bool leaves_middle = false; // the sort by digits will come for the middle list
     bool listed = false;        // else one kernel takes all segments straight from `segments`
     SpanList lists[LISTS] = {};
@@ -41,9 +54,6 @@ struct Segments {
     __host__ __device__ u32 longest() const {
         return u32(segments.begin ? items.bound : lesser(segments.length, items.bound));
     }
-
-    // Of those that come by offsets, the host knows only the mean.
-    i64 usual_length() const { return segments.begin ? items.bound / segments.count : longest(); }
 
     // Empty past the last segment.
     __device__ Span segment(u32 s) const {
@@ -76,7 +86,9 @@ template <class K> struct SegmentJob : Job<K>, Segments {
     SegmentJob(const spec_t &spec, const radix_sort_job_t &job, Count count)
         : Job<K>(spec, job, count), Segments{job.segments, count},
           value_shape(item_shape(this->value_bytes, job.values_in, job.values_out)),
-          plain_values(has_plain_width(spec) && values_are_aligned(spec, job)) {}
+          plain_values(has_plain_width(spec) && values_are_aligned(spec, job)) {
+        usual_length = segments.begin ? u32(count.bound / segments.count) : longest();
+    }
 };
 
 // Deals out the numbers below `count`, by ticket if there are tickets. `passed` is in shared memory.
@@ -112,19 +124,39 @@ template <class K> struct SpareArrays {
 
 // Where there is little shared memory, half as many blocks share it.
 inline u32 blocks_per_processor(const device_t &device, u32 threads) {
-    return greater(MOST_THREADS / threads / (device.shared_bytes < segment_tuning::ROOMY_SHARED_BYTES ? 2 : 1), 1u);
+    return greater(MOST_THREADS / threads / (is_roomy(device) ? 1 : 2), 1u);
+}
+
+// Unlisted segments are dealt out in turn. With three for each multiprocessor, two blocks on one could get four.
+inline bool takes_three_turns(const device_t &device, const Segments &segments) {
+    return !segments.listed && divide_up<i64>(segments.segments.count, device.info.processors) == 3;
 }
 
 // Neighbouring blocks of a full grid share a multiprocessor. So that few tasks spread out, each gets only as many
-// blocks as there are tasks for.
-inline u32 spread_blocks(const device_t &device, u32 threads, i64 tasks) {
+// blocks as there are tasks for, and `most`.
+inline u32 spread_blocks(const device_t &device, const Segments &segments, u32 capacity, u32 most) {
     const u32 processors = device.info.processors;
-    return processors * u32(lesser<i64>(divide_up(tasks, processors), blocks_per_processor(device, threads)));
+    const i64 tasks = greater(segments.segments.count, segments.items.bound / capacity),
+              each = divide_up(tasks, processors);
+    return processors *
+           (most == 2 && each == 3 && takes_three_turns(device, segments) ? 1 : u32(lesser<i64>(each, most)));
 }
 
 inline size_t shared_bytes_of_each(const device_t &device, u32 threads) {
-    constexpr u32 RESERVED = 1024, GRANULE = 128; // by the driver, for each block
-    return (device.shared_bytes + RESERVED) / blocks_per_processor(device, threads) / GRANULE * GRANULE - RESERVED;
+    constexpr u32 GRANULE = 128;
+    return (device.shared_bytes + DRIVER_SHARED_BYTES) / blocks_per_processor(device, threads) / GRANULE * GRANULE -
+           DRIVER_SHARED_BYTES;
+}
+
+// So few segments take the time of a tile or two. At these lengths CUB's is well filled, and the bin sort would be
+// slower than that on keys that repeat or cluster.
+inline bool are_few_full_tiles(const spec_t &spec, const Segments &segments) {
+    if (segments.listed || segments.segments.count > segment_tuning::FEW_SEGMENTS) return false;
+    if (segments.usual_length >= segment_tuning::MIDDLE_LEAST) return is_middle(segments.usual_length);
+    // Two blocks on a multiprocessor make up for that, unless a third segment is left over.
+    return segments.usual_length > segment_tuning::LONE_FULL_TILE &&
+           (segments.segments.count <= spec.device->info.processors ||
+            (has_bare_keys(spec) && takes_three_turns(*spec.device, segments)));
 }
 
 // Sorts the segments of up to a warp's length, and lists the others if the job is listed.
@@ -138,13 +170,14 @@ hipc_status_t load_medium_segment_kernels(const spec_t *spec, message_t *error);
 // Sorts the long list, or segments of any length, by comparing. For 32- and 64-bit keys with plain values.
 template <class K>
 void sort_long_segments(const spec_t &spec, Queue &queue, const SegmentJob<K> &job, scratch_t scratch);
-template <class K> void take_long_segment_scratch(const spec_t &spec, const SegmentJob<K> &job, scratch_t &scratch);
+template <class K> bool long_segments_fit(const spec_t &spec, const SegmentJob<K> &job); // in the plan's scratch
+template <class K> size_t long_segment_bytes(const spec_t &spec, const SegmentJob<K> &job);
 hipc_status_t load_long_segment_kernels(const spec_t *spec, message_t *error);
 
 // Sorts a list, or segments of any length, by radix sort.
 void sort_segments_by_digits(const spec_t &spec, Queue &queue, const radix_sort_job_t &job,
                              const Segments &segments, u32 list, scratch_t scratch);
-void take_digit_scratch(const spec_t &spec, const Segments &segments, scratch_t &scratch);
+size_t digit_bytes(const spec_t &spec, const Segments &segments);
 hipc_status_t load_digit_kernels(const spec_t *spec, message_t *error);
 
 } // namespace hipc::tiled

@@ -46,11 +46,6 @@ inline int compared_bits(const spec_t &spec) {
     return spec.params.radix_sort.end_bit - spec.params.radix_sort.begin_bit;
 }
 
-// An empty range may begin past the key's last bit.
-inline u32 first_compared_bit(const spec_t &spec) {
-    return compared_bits(spec) ? spec.params.radix_sort.begin_bit : 0;
-}
-
 inline bool has_plain_width(const spec_t &spec) {
     const i32 bytes = spec.params.radix_sort.value_bytes;
     return bytes == 0 || bytes == 4 || bytes == 8;
@@ -84,17 +79,10 @@ template <class Visit> __device__ __forceinline__ void with_value_type(u32 bytes
         visit(u64{});
 }
 
-// The first step of each kernel that may be launched early.
-__device__ inline void begin_early_kernel() {
-    await_earlier_work();
-    admit_next_kernel();
-}
-
 // Blocks that are launched together all run at once, and so may call sync_grid().
 template <class... Params>
-void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
-                   size_t shared_bytes, Params... params) {
-    if (!together) return queue.kernel_with_shared(kernel, blocks, threads, shared_bytes, params...);
+void launch_together(Queue &queue, void (*kernel)(Params...), u32 blocks, u32 threads, size_t shared_bytes,
+                     Params... params) {
     void *addresses[] = {&params...};
     // On a confined stream the whole grid would be refused, or hang in a graph. So these kernels must also work
     // with any even number of blocks below the one that they ask for.
@@ -106,11 +94,11 @@ void launch_blocks(Queue &queue, bool together, void (*kernel)(Params...), u32 b
                     "launching a cooperative kernel");
 }
 
-// The same, for a kernel that calls begin_early_kernel(). A cooperative launch gains nothing by being early.
+// For a kernel that calls begin_early_kernel(). A cooperative launch gains nothing by being early.
 template <class... Params>
 void launch_early(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
                   size_t shared_bytes, Params... params) {
-    if (together) return launch_blocks(queue, true, kernel, blocks, threads, shared_bytes, params...);
+    if (together) return launch_together(queue, kernel, blocks, threads, shared_bytes, params...);
     queue.early_kernel(kernel, blocks, threads, shared_bytes, params...);
 }
 

@@ -58,9 +58,13 @@ constexpr int NARROW_BITS = 16;
 constexpr u32 FEW_NARROW_SEGMENTS = 2048;
 
 // Segments of 32-bit keys with middle lengths fill CUB's tile, but ours badly. Where their bins are crowded, they
-// are left to the sort by digits, if the array has enough items to pay for its launch.
+// are left to the sort by digits, if enough of them are likely to pay for its launch. A few go there at once.
 constexpr u32 MIDDLE_LEAST = 4097, MIDDLE_MOST = 5888;
+constexpr u32 LONE_FULL_TILE = 3072; // so do those from this length on, if each has a multiprocessor
 constexpr i64 MIDDLE_LIST_ITEMS = 7 << 19;
+
+// A plan that has only tables takes no more than the first, beside what it has for each segment.
+constexpr size_t ALLOWED_BYTES = 31 << 20, MOST_COMPARING_BYTES = 26 << 20;
 
 // Short segments.
 constexpr u32 LANE_THREADS = 256;
@@ -85,7 +89,6 @@ constexpr bool has_fast_doubles(i32 capability) {
 }
 
 // Long segments.
-constexpr i32 ROOMY_SHARED_BYTES = 160 << 10;
 constexpr u32 LEAST_THREADS = 256, USUAL_THREADS = 512;
 constexpr u32 LEVELS = 7;        // at most 128 buckets
 constexpr u32 OVERSAMPLING = 64; // samples for each bucket, if a tile holds them
@@ -99,16 +102,26 @@ namespace digit_tuning {
 constexpr u32 ROWS = 16;             // a tile holds at most this many items for each thread
 constexpr u32 ROWS_AT_ONCE = 4;      // a warp's work is a multiple of these
 constexpr u32 ALL_PAIRS_ITEMS = 128; // so few are compared with each other instead
+constexpr u32 LEAST_COUNTED = 2560;  // bytes, from which writing them anew is faster than moving them
 constexpr u32 COUNTED_AT_ONCE = 16;  // loads in flight for each thread
 constexpr u32 CHUNKS_PER_BLOCK = 8;  // if all segments are cut
 constexpr u32 LONE_TILES = 2;        // a segment of so few tiles is never cut,
 constexpr u32 LONE_PERCENT = 66;     // nor is one of this much of a block's share
 
-// A few segments whose mean fits a tile are never cut if they have so few items, or if that mean about fills CUB's
-// tile. A cooperative launch would cost a quarter of their time.
+// A few segments whose mean fits a tile are never cut if they have so few items, or a multiprocessor each, or if
+// that mean about fills CUB's tile. A cooperative launch would cost a quarter of their time.
 constexpr i64 LONE_ITEMS = 1 << 17;
+constexpr bool fills_vendor_tile(i64 length) { return length >= 4096 && length <= segment_tuning::MIDDLE_MOST; }
 
 } // namespace digit_tuning
+
+namespace register_tuning {
+
+// The shape that CUB's own segmented sort has. Eight others were slower.
+constexpr u32 THREADS = 256, BLOCKS = 2, DIGIT_BITS = 6;
+constexpr u32 LEAST_ITEMS = 3072; // up to here other sorts are faster on any keys
+
+} // namespace register_tuning
 
 namespace counting_tuning {
 

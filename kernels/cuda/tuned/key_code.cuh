@@ -1,9 +1,9 @@
-// Between its first read and its last write the sort sees only unsigned codes that rise in the wanted order.
+// Between its first read and its last write a sort can work on unsigned codes that rise in the wanted order.
 #pragma once
 
 #include "common.cuh"
 
-namespace hipc::large {
+namespace hipc {
 
 template <class K> struct KeyRange {
     K lo, hi; // both inside
@@ -15,7 +15,7 @@ template <class K> struct KeyRange {
 template <class K> class KeyCode {
 public:
     // Floats with values: -0 and +0 have two codes and the NaNs many, yet each kind must keep its input order. The
-    // first level gives each a bucket to itself, which is then never sorted.
+    // large sort's first level gives each a bucket to itself, which is then never sorted.
     bool has_ties;
     KeyRange<K> zeros, nans;
     bool changes_bits;
@@ -48,4 +48,4 @@ private:
     K negative_flip_, flip_, rotation_;
 };
 
-} // namespace hipc::large
+} // namespace hipc
