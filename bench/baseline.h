@@ -29,6 +29,7 @@ struct Arguments {
     const int32_t *indices = nullptr; // segment offsets, or the positions of a gather or scatter
     int32_t *indices_out = nullptr;   // run lengths, counters or search results
     int64_t *number_out = nullptr;    // of items selected or of runs, or the position of an extreme
+    int64_t *positions_out = nullptr; // of the extremes of segments or runs
     int other_count = 0;              // segments, bins, k or sorted items
     uint64_t operand = 0;             // the bits of a predicate's threshold
     void *stream = nullptr;

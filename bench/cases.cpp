@@ -89,7 +89,9 @@ void add_fold_sweep(Table &table) {
                               {HIPC_F32, MAX},
                               {HIPC_U64, HIPC_OP_AND},
                               {HIPC_U8, HIPC_OP_OR},
-                              {HIPC_U32, HIPC_OP_XOR}};
+                              {HIPC_U32, HIPC_OP_XOR},
+                              {HIPC_BOOL, SUM, HIPC_I32},
+                              {HIPC_BOOL, HIPC_OP_XOR}};
     constexpr Fold extremes[] = {{HIPC_U8, HIPC_OP_ARGMAX},
                                  {HIPC_I16, HIPC_OP_ARGMIN},
                                  {HIPC_I64, HIPC_OP_ARGMAX},
@@ -107,7 +109,7 @@ void add_sweep(Table &table) {
     table.count = MEDIUM;
     add_fold_sweep(table);
     for (hipc_dtype_t type : {HIPC_U8, HIPC_I32, HIPC_F32, HIPC_F64})
-        for (Fold fold : {Fold{type, HIPC_OP_SUM}, Fold{type, HIPC_OP_MAX}})
+        for (Fold fold : {Fold{type, HIPC_OP_SUM}, Fold{type, HIPC_OP_MAX}, Fold{type, HIPC_OP_ARGMAX}})
             table.add("segmented " + name_of(fold) + " length 16384", segmented_reduce_job(fold, 16384));
     for (Fold fold : {Fold{HIPC_F64, HIPC_OP_SUM, HIPC_I64}, Fold{HIPC_I32, HIPC_OP_MAX, HIPC_U8},
                       Fold{HIPC_U8, HIPC_OP_MIN, HIPC_I16}}) {
@@ -115,6 +117,11 @@ void add_sweep(Table &table) {
         table.add("reduce" + name, reduce_by_key_job(fold, 8));
         table.add("scan" + name, scan_by_key_job(fold, 8));
     }
+    for (Fold fold : {Fold{HIPC_F32, HIPC_OP_ARGMIN, HIPC_I32}, Fold{HIPC_F64, HIPC_OP_ARGMIN, HIPC_I64}})
+        table.add("reduce by key " + name_of(fold.other_type) + " " + name_of(fold) + " runs of 8",
+                  reduce_by_key_job(fold, 8));
+    for (hipc_dtype_t type : {HIPC_U32, HIPC_U64})
+        table.add("select flagged " + name_of(type) + " + u32 50%", select_pairs_job(type));
     for (hipc_dtype_t type : {HIPC_U8, HIPC_F16, HIPC_I64}) {
         table.add("select flagged " + name_of(type) + " 50%", select_flagged_job(type, 50));
         table.add("select if " + name_of(type) + " 50%", select_if_job(type));

@@ -14,6 +14,12 @@ double tolerance(hipc_dtype_t output_type, Fold fold, int64_t terms) {
 
 hipc_dtype_t output_type(Fold fold) { return fold.other_type ? fold.other_type : fold.type; }
 
+bool finds_position(Fold fold) { return fold.op == HIPC_OP_ARGMIN || fold.op == HIPC_OP_ARGMAX; }
+
+Outputs positions_for(Trial &trial, Fold fold, int64_t results) {
+    return finds_position(fold) ? trial.outputs(HIPC_I64, results) : Outputs{};
+}
+
 BaselineKey baseline(const char *call, Fold fold) { return {call, fold.type, fold.op, fold.other_type}; }
 
 template <class Params> Params fold_params(Fold fold) {
@@ -41,20 +47,19 @@ Segments matrix_rows(Trial &trial, Matrix matrix, Input &columns) {
 Job reduce_job(Fold fold) {
     return [=](Trial &trial) {
         const int64_t count = trial.count;
-        const bool finds_position = fold.op == HIPC_OP_ARGMIN || fold.op == HIPC_OP_ARGMAX;
         auto params = fold_params<hipc_reduce_params_t>(fold);
         params.output_type = fold.other_type;
         const hipc_plan plan = trial.plan(hipc_reduce_plan_create, params);
         const void *in = fold_input(trial, fold);
         const Outputs out = trial.outputs(output_type(fold), 1);
-        const Outputs position = finds_position ? trial.outputs(HIPC_I64, 1) : Outputs{};
+        const Outputs position = positions_for(trial, fold, 1);
 
         trial.ours([=] { return hipc_reduce(plan, in, out.ours, number(position.ours), count, nullptr, nullptr); });
         Arguments arguments = from_to(in, out.theirs);
         arguments.number_out = number(position.theirs);
         trial.theirs(baseline("reduce", fold), arguments);
         trial.expect_same("result", out, 1, tolerance(out.type, fold, count));
-        if (finds_position) trial.expect_same("position", position, 1);
+        if (finds_position(fold)) trial.expect_same("position", position, 1);
         trial.traffic = count * bytes_of(fold.type);
     };
 }
@@ -84,16 +89,19 @@ Job segmented_reduce_job(Fold fold, int64_t length) {
         params.max_segments = segments.count;
         const hipc_plan plan = trial.plan(hipc_reduce_plan_create, params);
         const void *in = fold_input(trial, fold);
-        const Outputs out = trial.outputs(fold.type, segments.count);
+        const Outputs out = trial.outputs(fold.type, segments.count),
+                      positions = positions_for(trial, fold, segments.count);
 
         trial.ours([=] {
-            return hipc_reduce_segmented(plan, in, out.ours, nullptr, count, nullptr, &segments.description,
-                                         nullptr);
+            return hipc_reduce_segmented(plan, in, out.ours, number(positions.ours), count, nullptr,
+                                         &segments.description, nullptr);
         });
         Arguments arguments = from_to(in, out.theirs);
         arguments.indices = segments.offsets;
         arguments.other_count = int(segments.count);
+        arguments.positions_out = number(positions.theirs);
         trial.theirs(baseline("segmented reduce", fold), arguments);
+        if (finds_position(fold)) trial.expect_same("positions", positions, segments.count);
         trial.expect_same("results", out, segments.count, tolerance(fold.type, fold, segments.longest));
         trial.traffic = (count + segments.count) * bytes_of(fold.type) + 4 * segments.count;
     };
@@ -131,21 +139,23 @@ Job reduce_by_key_job(Fold fold, uint64_t run_length) {
         const hipc_plan plan = trial.plan(hipc_reduce_plan_create, params);
         const void *keys = trial.input(params.key_type, {Shape::runs, run_length}), *in = fold_input(trial, fold);
         const Outputs keys_out = trial.outputs(params.key_type, count), out = trial.outputs(fold.type, count);
-        const Outputs runs = trial.outputs(HIPC_I64, 1);
+        const Outputs runs = trial.outputs(HIPC_I64, 1), positions = positions_for(trial, fold, count);
 
         trial.ours([=] {
-            return hipc_reduce_by_key(plan, keys, keys_out.ours, in, out.ours, nullptr, count, nullptr,
-                                      number(runs.ours), nullptr);
+            return hipc_reduce_by_key(plan, keys, keys_out.ours, in, out.ours, number(positions.ours), count,
+                                      nullptr, number(runs.ours), nullptr);
         });
         Arguments arguments = from_to(in, out.theirs);
         arguments.keys_in = keys;
         arguments.keys_out = keys_out.theirs;
         arguments.number_out = number(runs.theirs);
+        arguments.positions_out = number(positions.theirs);
         trial.theirs(baseline("reduce by key", fold), arguments);
         const int64_t written = trial.expect_same_count("number of runs", runs);
         trial.expect_same("keys", keys_out, written);
         trial.expect_same("results", out, written, tolerance(fold.type, fold, int64_t(2 * run_length)));
         trial.traffic = (count + written) * (bytes_of(params.key_type) + bytes_of(fold.type));
+        if (finds_position(fold)) trial.traffic += 8 * written;
     };
 }
 

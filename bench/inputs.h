@@ -157,6 +157,7 @@ struct Filling {
 
     ANYWHERE void write(int64_t i) const {
         uint64_t bits = whole_number(input, i, count, bytes);
+        if (type == HIPC_BOOL) bits &= 1;
         if (is_float(type))
             bits = float_bits(input.shape == Shape::normal ? normal(bits) : double(int64_t(bits)), type);
         if (bytes == 1) static_cast<uint8_t *>(array)[i] = uint8_t(bits);

@@ -40,6 +40,7 @@ Job spmv_job(hipc_dtype_t type, Matrix shape);
 
 // move_jobs.cpp. Predicates pass half of the items.
 Job select_flagged_job(hipc_dtype_t type, uint64_t percent);
+Job select_pairs_job(hipc_dtype_t type);
 Job select_if_job(hipc_dtype_t type);
 Job partition_job(hipc_dtype_t type);
 Job unique_job(hipc_dtype_t type, uint64_t run_length);

@@ -87,6 +87,27 @@ Job select_flagged_job(hipc_dtype_t type, uint64_t percent) {
     };
 }
 
+// By flags, and with values of 4 bytes.
+Job select_pairs_job(hipc_dtype_t type) {
+    return [=](Trial &trial) {
+        auto params = params_for<hipc_select_params_t>(type);
+        params.value_bytes = 4;
+        const hipc_plan plan = trial.plan(hipc_select_plan_create, params);
+        Selection s(trial, type, typical(type));
+        const Outputs values = trial.outputs(HIPC_U32, trial.count);
+        s.arguments.flags = static_cast<const uint8_t *>(trial.input(HIPC_U8, {Shape::percent, 50}));
+        s.arguments.values_in = trial.input(HIPC_U32, {Shape::ramp, 1});
+        s.arguments.values_out = values.theirs;
+        trial.ours([=, count = trial.count] {
+            return hipc_select_flagged(plan, s.in, s.out.ours, s.arguments.values_in, values.ours, count,
+                                       s.arguments.flags, number(s.kept.ours), nullptr);
+        });
+        const int64_t written = s.compare_with(trial, "select pairs flagged");
+        trial.expect_same("values", values, written);
+        trial.traffic += 5 * trial.count + 4 * written;
+    };
+}
+
 Job select_if_job(hipc_dtype_t type) {
     return [=](Trial &trial) {
         const hipc_plan plan = trial.plan(hipc_select_plan_create, params_for<hipc_select_params_t>(type));

@@ -152,14 +152,26 @@ void add_segmented_sorts(Table &table) {
         for (int bits : {6, 12})
             add_segmented_sort(table, UNIFORM.name, {HIPC_U32, UNIFORM.input, 4, 0, bits}, length);
     }
-    // A segment or two for each processor, each of which fills CUB's tile.
-    for (int exponent : {19, 20}) {
-        table.count = power(exponent);
-        for (int64_t length : {4096, 5800})
-            for (hipc_dtype_t type : {HIPC_U8, HIPC_U16, HIPC_U32})
-                for (const Distribution &keys : {UNIFORM, FEW, CLUSTERS})
-                    add_segmented_sort(table, keys.name, {type, keys.input, 0}, length);
-    }
+    // So many that a plan which overwrites its input lists them in batches, and takes larger tiles.
+    table.count = LARGE;
+    for (int64_t length : std::initializer_list<int64_t>{100, 1025, 50000, POWER_LAW})
+        add_segmented_sort(table, UNIFORM.name, {HIPC_U32, UNIFORM.input, 0, HIPC_SORT_OVERWRITE_INPUT}, length);
+    // From one segment to five for each processor, at the lengths that fill CUB's tiles for wide and narrow items.
+    for (int64_t segments : {90, 180, 360, 600})
+        for (int64_t length : {2800, 4096, 5800})
+            for (const auto &[type, value_bytes] :
+                 std::initializer_list<std::pair<hipc_dtype_t, int>>{{HIPC_U8, 0},
+                                                                     {HIPC_U16, 0},
+                                                                     {HIPC_U16, 4},
+                                                                     {HIPC_U32, 0},
+                                                                     {HIPC_U32, 4},
+                                                                     {HIPC_U32, 8},
+                                                                     {HIPC_U64, 0},
+                                                                     {HIPC_U64, 8}})
+                for (const Distribution &keys : {UNIFORM, FEW, {"100 distinct", {Shape::ids, 100}}, CLUSTERS}) {
+                    table.count = segments * length;
+                    add_segmented_sort(table, keys.name, {type, keys.input, value_bytes}, length);
+                }
     for (int exponent : {10, 16}) {
         table.count = power(exponent);
         for (int64_t length : std::initializer_list<int64_t>{3, 100, 5000, POWER_LAW})

@@ -212,19 +212,34 @@ Job segmented_sort_job(Sorting sorting, int64_t length) {
         const Pairs pairs(trial, sorting);
         const hipc_plan plan = sort_plan(trial, sorting, segments.count);
 
+        // Keys that may be overwritten are a fresh copy. CUB's call takes a second buffer as scratch instead.
+        const bool overwrites = sorting.flags & HIPC_SORT_OVERWRITE_INPUT;
+        void *const keys = overwrites ? trial.array(sorting.type, pairs.count) : pairs.keys;
+        const Work refill = [=, machine = trial.bench.machine.get()] {
+            if (overwrites) machine->copy(keys, pairs.keys, pairs.count * bytes_of(sorting.type));
+        };
+        if (overwrites) trial.not_counted = refill;
+
         trial.ours([=] {
-            return hipc_radix_sort_segmented(plan, pairs.keys, pairs.keys_out.ours, pairs.our_values(),
+            refill();
+            return hipc_radix_sort_segmented(plan, keys, pairs.keys_out.ours, pairs.our_values(),
                                              pairs.values_out.ours, pairs.count, &segments.description,
                                              &pairs.call);
         });
         Arguments arguments = pairs.their_arguments();
         arguments.indices = segments.offsets;
         arguments.other_count = int(segments.count);
+        arguments.count = int(pairs.count);
+        const auto theirs = [&](const char *name) {
+            if (!trial.bench.cuda) return;
+            const auto sort =
+                trial.prepare({with_values(name, sorting.value_bytes).c_str(), sorting.type}, arguments);
+            trial.theirs({sort.library, [=] { refill(), sort.run(arguments); }});
+        };
         // The first takes no bit range. The second has a block for each segment, and would take seconds on millions
         // of short ones.
-        if (!sorting.sorted_bits) pairs.theirs(trial, "segmented sort", arguments);
-        if (sorting.sorted_bits || segments.longest > 32 || segments.count < 100000)
-            pairs.theirs(trial, "segmented radix sort", arguments);
+        if (!sorting.sorted_bits) theirs("segmented sort");
+        if (sorting.sorted_bits || segments.longest > 32 || segments.count < 100000) theirs("segmented radix sort");
         pairs.expect_same(trial);
         trial.traffic += 4 * segments.count;
     };

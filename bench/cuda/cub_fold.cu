@@ -42,7 +42,7 @@ template <class T, hipc_op_t OP> static void add_arg() {
     });
 }
 
-// CUB compiles a kernel for each pair, so this is a sample in which each numeric type and each operator occurs.
+// CUB compiles a kernel for each pair, so this is a sample in which each type and each operator occurs.
 AT_START {
     add_fold<uint8_t, HIPC_OP_SUM>();
     add_fold<int16_t, HIPC_OP_SUM>();
@@ -68,6 +68,8 @@ AT_START {
     add_fold<uint64_t, HIPC_OP_AND>();
     add_fold<uint8_t, HIPC_OP_OR>();
     add_fold<uint32_t, HIPC_OP_XOR>();
+    add_fold<bool, HIPC_OP_SUM, int32_t>();
+    add_fold<bool, HIPC_OP_XOR>();
     add_arg<uint8_t, HIPC_OP_ARGMAX>();
     add_arg<int16_t, HIPC_OP_ARGMIN>();
     add_arg<int64_t, HIPC_OP_ARGMAX>();

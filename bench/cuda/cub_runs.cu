@@ -21,6 +21,17 @@ template <class Key, class T, hipc_op_t OP> static void add_reduce() {
         });
 }
 
+// Its positions count from the array's start, not the run's.
+template <class Key, class T> static void add_argmin() {
+    add({"reduce by key", dtype_of<T>(), HIPC_OP_ARGMIN, dtype_of<Key>()},
+        [](void *scratch, size_t &bytes, const Arguments &a) -> int {
+            const cub::ArgIndexInputIterator<const T *, int> items(read_as<T>(a.in));
+            return cub::DeviceReduce::ReduceByKey(scratch, bytes, read_as<Key>(a.keys_in),
+                                                  write_as<Key>(a.keys_out), items, extremes_of<T>(a), a.number_out,
+                                                  cub::ArgMin(), a.count, stream_of(a));
+        });
+}
+
 template <class Key, class T, hipc_op_t OP> static void add_reduce_and_scan() {
     add_reduce<Key, T, OP>();
     add({"scan by key", dtype_of<T>(), OP, dtype_of<Key>()},
@@ -40,6 +51,8 @@ AT_START {
     add_reduce_and_scan<int64_t, double, HIPC_OP_SUM>();
     add_reduce_and_scan<uint8_t, int32_t, HIPC_OP_MAX>();
     add_reduce_and_scan<int16_t, uint8_t, HIPC_OP_MIN>();
+    add_argmin<int32_t, float>();
+    add_argmin<int64_t, double>();
     add_reduce<uint32_t, float, HIPC_OP_SUM>();
     add_reduce<uint64_t, float, HIPC_OP_SUM>();
 }

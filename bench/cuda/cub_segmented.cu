@@ -3,7 +3,7 @@
 
 #include <cub/device/device_segmented_reduce.cuh>
 
-template <class T> static void add_sum_and_max() {
+template <class T> static void add_folds() {
     add({"segmented reduce", dtype_of<T>(), HIPC_OP_SUM},
         [](void *scratch, size_t &bytes, const Arguments &a) -> int {
             return cub::DeviceSegmentedReduce::Sum(scratch, bytes, read_as<T>(a.in), write_as<T>(a.out),
@@ -14,11 +14,16 @@ template <class T> static void add_sum_and_max() {
             return cub::DeviceSegmentedReduce::Max(scratch, bytes, read_as<T>(a.in), write_as<T>(a.out),
                                                    a.other_count, a.indices, a.indices + 1, stream_of(a));
         });
+    add({"segmented reduce", dtype_of<T>(), HIPC_OP_ARGMAX},
+        [](void *scratch, size_t &bytes, const Arguments &a) -> int {
+            return cub::DeviceSegmentedReduce::ArgMax(scratch, bytes, read_as<T>(a.in), extremes_of<T>(a),
+                                                      a.other_count, a.indices, a.indices + 1, stream_of(a));
+        });
 }
 
 AT_START {
-    add_sum_and_max<uint8_t>();
-    add_sum_and_max<int32_t>();
-    add_sum_and_max<float>();
-    add_sum_and_max<double>();
+    add_folds<uint8_t>();
+    add_folds<int32_t>();
+    add_folds<float>();
+    add_folds<double>();
 }

@@ -35,7 +35,7 @@ template <class Key, class... Values> static void add_sorts() {
 AT_START {
     add_sorts<uint8_t, void, uint32_t>();
     add_sorts<uint16_t, void, uint32_t>();
-    add_sorts<uint32_t, void, uint16_t, uint32_t, uint4>();
+    add_sorts<uint32_t, void, uint16_t, uint32_t, uint64_t, uint4>();
     add_sorts<uint64_t, void, uint64_t>();
     add_sorts<float, uint32_t>();
 }

@@ -8,10 +8,13 @@
 #include <cuda/std/functional>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <thrust/iterator/tabulate_output_iterator.h>
 #include <type_traits>
 
 template <class T> constexpr hipc_dtype_t dtype_of() {
-    if constexpr (std::is_same_v<T, __half>) {
+    if constexpr (std::is_same_v<T, bool>) {
+        return HIPC_BOOL;
+    } else if constexpr (std::is_same_v<T, __half>) {
         return HIPC_F16;
     } else if constexpr (std::is_same_v<T, __nv_bfloat16>) {
         return HIPC_BF16;
@@ -40,6 +43,21 @@ template <hipc_op_t OP> auto functor() {
 template <class T> const T *read_as(const void *array) { return static_cast<const T *>(array); }
 template <class T> T *write_as(void *array) { return static_cast<T *>(array); }
 inline cudaStream_t stream_of(const Arguments &a) { return static_cast<cudaStream_t>(a.stream); }
+
+// Takes CUB's pairs of position and item apart.
+template <class T> struct WriteExtreme {
+    T *items;
+    int64_t *positions;
+
+    template <class Pair> __device__ void operator()(int64_t i, Pair pair) const {
+        items[i] = pair.value;
+        positions[i] = pair.key;
+    }
+};
+
+template <class T> auto extremes_of(const Arguments &a) {
+    return thrust::make_tabulate_output_iterator(WriteExtreme<T>{write_as<T>(a.out), a.positions_out});
+}
 
 // Static, since one file may be built with another CCCL than the rest.
 static inline void add(const BaselineKey &key, decltype(Baseline::run) run) {
