@@ -107,7 +107,7 @@ static void open_stream(stream_t *stream) {
     stream->c = c;
     stream->plan =
         case_keep_plan(create_entry_plan(&stream->c, case_new_plan(), target->context, HIPC_PLAN_OWN_STREAM));
-    const launches_t launches = launches_of(&stream->c, stream->plan);
+    const launches_t launches = launches_of(&stream->c, stream->plan, false);
     for (int i = 0; i < launches.count; i++) stream->cooperative |= launches.kernels[i].cooperative;
     if (stream->cooperative && !target->tuned) case_fail("%s is cooperative", shape_name(&stream->shape));
 }

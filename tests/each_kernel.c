@@ -7,7 +7,7 @@
 // The script sets this, to hold the kernels that ran against the module's.
 static void print_kernels(const entry_case_t *c, hipc_plan plan) {
     if (!getenv("HIPC_TEST_PRINT_KERNELS")) return;
-    const launches_t launches = launches_of(c, plan);
+    const launches_t launches = launches_of(c, plan, false);
     for (int i = 0; i < launches.count; i++) print_message("kernel %s\n", launches.kernels[i].name);
 }
 

@@ -48,9 +48,11 @@ static void add_launch(launches_t *launches, void *node) {
     launches->kernels[launches->count++].cooperative = cooperative[0];
 }
 
-launches_t launches_of(const entry_case_t *c, hipc_plan plan) {
+launches_t launches_of(const entry_case_t *c, hipc_plan plan, bool lends_scratch) {
+    const size_t bytes = lends_scratch ? hipc_plan_scratch_bytes(plan, c->options.max_items) : 0;
     void *const stream = cuda_stream_create(), *graph = NULL;
-    const hipc_call_t call = {sizeof call, stream, .flags = HIPC_CALL_STREAM};
+    const hipc_call_t call = {sizeof call, stream, bytes ? device_raw(bytes) : NULL, bytes,
+                              .flags = HIPC_CALL_STREAM};
     cuda_capture_begin(stream);
     const hipc_status_t status = run_entry(c, plan, &call);
     cuda_call("cuStreamEndCapture", stream, (uintptr_t)&graph, 0);

@@ -26,4 +26,4 @@ typedef struct {
 } launches_t;
 
 // The kernels that a run of the case would launch, from a graph that never runs.
-launches_t launches_of(const entry_case_t *c, hipc_plan plan);
+launches_t launches_of(const entry_case_t *c, hipc_plan plan, bool lends_scratch);

@@ -144,34 +144,66 @@ static void sorts_very_many_segments(void **state) {
 }
 
 static int compare_words(const void *a, const void *b) {
-    const uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
     return (x > y) - (x < y);
 }
 
+// The segments cover only the start of the arrays. Any values are copies of their keys.
+static void overwriting_case(int64_t count, hipc_dtype_t type, bool pairs, hipc_dtype_t offset_type) {
+    enum { SEGMENTS = 1 << 20 };
+    const size_t bytes = hipc_dtype_bytes(type), offset_bytes = hipc_dtype_bytes(offset_type);
+    require_memory((size_t)count * bytes * (pairs ? 5 : 3));
+    case_begin_plain("a million segments in %lld %s", (long long)count, hipc_dtype_name(type));
+    void *offsets = host_array(SEGMENTS + 1, offset_bytes);
+    int64_t n = 0;
+    for (int64_t s = 1; s <= SEGMENTS; s++)
+        set_bits(offsets, offset_bytes, s, n += s % 1024 ? random_below(3) : some_length());
+    void *keys = random_items(type, n, SHAPE_RANDOM), *arrays[4] = {NULL};
+    for (int a = 0; a < (pairs ? 4 : 2); a++) arrays[a] = device_raw(count * bytes);
+    for (int a = 0; a < (pairs ? 4 : 2); a += 2) expect_ok(hipc_copy(target->context, arrays[a], keys, n * bytes));
+    const hipc_segments_t segments = {sizeof segments, SEGMENTS,
+                                      .begin = device_input(offsets, SEGMENTS + 1, offset_bytes),
+                                      .offset_type = offset_type};
+    hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .max_segments = SEGMENTS, .key_type = type,
+                               .value_bytes = pairs ? (int32_t)bytes : 0, .flags = HIPC_SORT_OVERWRITE_INPUT);
+    CASE_RUN(plan, count,
+             hipc_radix_sort_segmented(plan, arrays[0], arrays[1], arrays[2], arrays[3], count, &segments, call));
+
+    uint64_t *wanted = host_array(n, sizeof *wanted);
+    for (int64_t i = 0; i < n; i++) wanted[i] = get_bits(keys, bytes, i);
+    for (int64_t s = 0; s < SEGMENTS; s++) {
+        const uint64_t begin = get_bits(offsets, offset_bytes, s);
+        qsort(wanted + begin, get_bits(offsets, offset_bytes, s + 1) - begin, sizeof *wanted, compare_words);
+    }
+    for (int64_t i = 0; i < n; i++) set_bits(keys, bytes, i, wanted[i]);
+    for (int a = 1; a < (pairs ? 4 : 2); a += 2)
+        assert_memory_equal(download(arrays[a], n, bytes), keys, n * bytes);
+    case_end();
+}
+
 // The count steers the tuned sort: it lists the segments in batches, then takes larger tiles, and at last goes by
-// digits. The segments cover only the start of the arrays.
+// digits.
 static void overwrites_within_little_scratch(void **state) {
     (void)state;
     if (!target->tuned) skip_because("only the tuned path bounds its scratch");
-    enum { SEGMENTS = 1 << 20 };
-    for (int64_t count = INT64_C(3) << 25; count < INT64_C(1) << 30; count *= 3) {
-        case_begin_plain("a million segments in %lld items", (long long)count);
-        int64_t *offsets = host_array(SEGMENTS + 1, sizeof *offsets);
-        for (int64_t s = 0; s < SEGMENTS; s++)
-            offsets[s + 1] = offsets[s] + (s % 1024 ? random_below(3) : some_length());
-        const int64_t n = offsets[SEGMENTS];
-        uint32_t *keys = random_items(HIPC_U32, n, SHAPE_RANDOM);
-        void *in = device_raw(count * sizeof *keys), *out = device_raw(count * sizeof *keys);
-        expect_ok(hipc_copy(target->context, in, keys, n * sizeof *keys));
-        const hipc_segments_t segments = {sizeof segments, SEGMENTS,
-                                          .begin = device_input(offsets, SEGMENTS + 1, sizeof *offsets)};
-        hipc_plan plan = CASE_PLAN(radix_sort, .max_items = count, .max_segments = SEGMENTS, .key_type = HIPC_U32,
-                                   .flags = HIPC_SORT_OVERWRITE_INPUT);
-        CASE_RUN(plan, count, hipc_radix_sort_segmented(plan, in, out, NULL, NULL, count, &segments, call));
-        for (int64_t s = 0; s < SEGMENTS; s++)
-            qsort(keys + offsets[s], offsets[s + 1] - offsets[s], sizeof *keys, compare_words);
-        assert_memory_equal(download(out, n, sizeof *keys), keys, n * sizeof *keys);
-        case_end();
+    overwriting_case(100000000, HIPC_U32, false, HIPC_I64);
+    overwriting_case(100000000, HIPC_U32, true, HIPC_I32);
+    overwriting_case(300000000, HIPC_U32, false, HIPC_I32);
+    overwriting_case(900000000, HIPC_U32, false, HIPC_I64);
+    overwriting_case(250000000, HIPC_U64, true, HIPC_I64);
+}
+
+// Two or three rows for each processor, and more than are sorted without a list.
+static void sorts_hundreds_of_full_tiles(void **state) {
+    (void)state;
+    hipc_device_info_t info = {.size = sizeof info};
+    expect_ok(hipc_context_query(target->context, &info));
+    if (!target->tuned) skip_because("only the tuned path has rules for them");
+    for (int32_t value_bytes = 0; value_bytes <= 4; value_bytes += 4) {
+        const sort_options_t options = {.type = HIPC_U32, .value_bytes = value_bytes};
+        for (int64_t length = 3500; length <= 5000; length += 1500)
+            segmented_case(options, LAYOUT_ROWS, info.processors * 5 / 2 * length, length, some_shape());
+        segmented_case(options, LAYOUT_ROWS, INT64_C(600) * 5000, 5000, SHAPE_FEW);
     }
 }
 
@@ -306,7 +338,7 @@ SUITE(radix_sort_segmented, cmocka_unit_test(orders_every_type), cmocka_unit_tes
       cmocka_unit_test(sorts_around_tile_sizes), cmocka_unit_test(moves_values_of_any_width),
       cmocka_unit_test(counts_positions_from_each_start), cmocka_unit_test(takes_any_mix_of_options),
       cmocka_unit_test(sorts_very_long_segments), cmocka_unit_test(sorts_very_many_segments),
-      cmocka_unit_test(overwrites_within_little_scratch), cmocka_unit_test(counts_bytes_without_values),
-      cmocka_unit_test(sorts_a_few_full_tiles), cmocka_unit_test(keeps_overlapping_segments_inside),
-      cmocka_unit_test(sorts_known_hard_inputs), cmocka_unit_test(refuses_bad_segments),
-      cmocka_unit_test(reaches_huge_offsets))
+      cmocka_unit_test(overwrites_within_little_scratch), cmocka_unit_test(sorts_hundreds_of_full_tiles),
+      cmocka_unit_test(counts_bytes_without_values), cmocka_unit_test(sorts_a_few_full_tiles),
+      cmocka_unit_test(keeps_overlapping_segments_inside), cmocka_unit_test(sorts_known_hard_inputs),
+      cmocka_unit_test(refuses_bad_segments), cmocka_unit_test(reaches_huge_offsets))

@@ -68,7 +68,7 @@ static void handles_one_item_and_none(void **state) {
 
 // ---- Decode ----
 
-typedef enum { ALL_ONE, SHORT, MOSTLY_EMPTY, ONE_LONG, WILD, LENGTH_SHAPES } length_shape_t;
+typedef enum { ALL_ONE, SHORT, MOSTLY_EMPTY, ONE_LONG, ALL_LONG, WILD, LENGTH_SHAPES } length_shape_t;
 
 static int64_t random_length(length_shape_t shape, int64_t count, size_t index_bytes) {
     const int64_t greatest = index_bytes == 4 ? INT32_MAX : INT64_MAX;
@@ -77,6 +77,7 @@ static int64_t random_length(length_shape_t shape, int64_t count, size_t index_b
     case SHORT: return random_below(9) - 2;
     case MOSTLY_EMPTY: return random_below(500) ? 0 : random_below(700);
     case ONE_LONG: return random_below(count) < 2 ? 20000 : random_below(2);
+    case ALL_LONG: return random_below(1 + (INT64_C(3) << 20) / count); // more in all than one launch decodes
     default: return random_below(count) < 5 ? greatest - random_below(3) : random_below(4) ? 1 : -greatest - 1;
     }
 }

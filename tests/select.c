@@ -117,9 +117,10 @@ static void counts_nothing_without_arrays(void **state) {
 // Each round keeps about two thirds, in place, and its count is the next round's.
 static void feeds_its_count_to_itself(void **state) {
     (void)state;
-    for (int32_t value_bytes = 0; value_bytes <= 12; value_bytes += 12) {
-        case_begin_plain("selected is the device_count, %d-byte values", value_bytes);
-        const int64_t count = target->emulated ? 30000 : 1000000;
+    for (int variant = 0; variant < 3; variant++) {
+        const int32_t value_bytes = variant ? 12 : 0;
+        const int64_t count = variant == 2 ? 1000 : target->emulated ? 30000 : 1000000;
+        case_begin_plain("selected is the device_count of %d items, %d-byte values", (int)count, value_bytes);
         int64_t n = count - 11;
         uint32_t *items = positions_of(count, sizeof *items), *device_items = device_in_out(items, count, 4);
         void *device_values = device_in_out(random_bytes(count, 12), count, (size_t)value_bytes);

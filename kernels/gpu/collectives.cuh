@@ -1,8 +1,8 @@
 // Short names for the warp collectives of <hipc/device.h>. Each combines in a fixed order, so floats repeat.
 // Every lane of the warp, or thread of the block, must reach a call together.
 //
-// For a block of fixed size, include <hipc/device/reduce.h> or <hipc/device/scan.h>, and call hipc_block_reduce or
-// hipc_block_scan_exclusive. They are not included here since CUB's headers take seconds of every file's build.
+// hipc_block_prefix comes with them. For the other block collectives, include <hipc/device/reduce.h> or
+// <hipc/device/scan.h>. They are not included here since CUB's headers take seconds of every file's build.
 #pragma once
 
 #include "common.cuh"
@@ -20,6 +20,9 @@ __device__ inline bool all_lanes(bool vote) { return hipc_all(vote); }
 template <class T> __device__ u32 count_ones(T bits) {
     return sizeof(T) == 8 ? u32(__popcll(bits)) : u32(__popc(u32(bits)));
 }
+
+// The lowest `count` bits, of up to 32.
+__device__ constexpr u32 first_bits(u32 count) { return u32((u64(1) << count) - 1); }
 
 // The places of the highest and the lowest set bit; `bits` is not 0.
 template <class T> __device__ u32 highest_one(T bits) {
@@ -47,20 +50,6 @@ template <class T, class Op = Plus> __device__ T warp_inclusive(T value, Op op =
     return hipc_warp_scan_within(value, lane_id(), op);
 }
 
-template <class T> struct Prefix { T before, total; };
-
-// An exclusive scan over whole warps. Unlike hipc_block_scan_exclusive, it holds just one barrier, and the number
-// of warps need not be known until run time. `warp_totals` is shared memory with an entry for each warp, and needs
-// another barrier before it is used again.
-template <class T, class Op = Plus>
-__device__ Prefix<T> block_exclusive(T value, T *warp_totals, T identity = T(), Op op = Op()) {
-    const u32 warps = blockDim.x / WARP;
-    const T through = warp_inclusive(value, op), in_warp = shuffle_up(through, 1);
-    if (lane_id() == WARP - 1) warp_totals[warp_id()] = through;
-    __syncthreads();
-    const T totals = warp_inclusive(lane_id() < warps ? warp_totals[lane_id()] : identity, op);
-    const T earlier = shuffle(totals, warp_id() ? warp_id() - 1 : 0), before = warp_id() ? earlier : identity;
-    return {lane_id() ? op(before, in_warp) : before, shuffle(totals, warps - 1)};
-}
+template <class T> using Prefix = hipc_prefix<T>;
 
 } // namespace hipc

@@ -50,7 +50,7 @@ __device__ void place_parts(u32 *places, const Split &split) {
     __shared__ u32 warp_totals[SPLIT_THREADS / 32];
     uint4 &mine = reinterpret_cast<uint4 *>(places)[threadIdx.x];
     const uint4 counts = mine;
-    const auto [before, total] = block_exclusive(counts.x + counts.y + counts.z + counts.w, warp_totals);
+    const auto [before, total] = hipc_block_prefix(warp_totals, counts.x + counts.y + counts.z + counts.w);
     mine = uint4{before, before + counts.x, before + counts.x + counts.y, before + counts.x + counts.y + counts.z};
     // The columns of the last row follow one another too.
     if (threadIdx.x < WARP) {

@@ -73,7 +73,7 @@ __device__ Prefix<u32> move_marked(const Payload<PARTS> &payload, Marks<N> marks
     u32 counts = 0;
 #pragma unroll
     for (u32 n = 0; n < N; n++) counts += count_ones(marks.of[n]) << 16 * n;
-    const Prefix<u32> prefix = block_exclusive(counts, warp_totals);
+    const Prefix<u32> prefix = hipc_block_prefix(warp_totals, counts);
     strips[threadIdx.x] = {marks, prefix.before};
     __syncthreads();
     with_word_type<16>(payload.shape.word_bytes,

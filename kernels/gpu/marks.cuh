@@ -19,11 +19,8 @@ __device__ inline bool strip_exists(Share share) { return lane_id() * MARKED_STR
 
 __device__ inline u64 share_index(Share share) { return u64(share.first) / (WARP * MARKED_STRIP); }
 
-// The lowest `count` bits, or all.
-__device__ inline u32 first_bits(u32 count) { return count < 32 ? (1u << count) - 1 : ~0u; }
-
 __device__ inline u32 existing_bits(Share share) {
-    return strip_exists(share) ? first_bits(share.count - lane_id() * MARKED_STRIP) : 0;
+    return strip_exists(share) ? first_bits(lesser(share.count - lane_id() * MARKED_STRIP, MARKED_STRIP)) : 0;
 }
 
 // ---- Markers ----

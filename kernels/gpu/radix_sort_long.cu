@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(SCAN_THREADS) scan_counts(Chunks chunks) {
 __device__ i64 first_place(const Chunks &chunks, const Piece &piece, i64 c, i64 *warp_totals) {
     const i64 *const row = chunks.row(threadIdx.x);
     const i64 in_earlier_segments = row[piece.first_chunk];
-    const i64 lesser_digits = block_exclusive(row[piece.end_chunk] - in_earlier_segments, warp_totals).before;
+    const i64 lesser_digits = hipc_block_prefix(warp_totals, row[piece.end_chunk] - in_earlier_segments).before;
     return lesser_digits + row[c] - in_earlier_segments;
 }
 
@@ -182,7 +182,7 @@ __global__ void __launch_bounds__(THREADS)
                 copy_piece(piece, Tile<K>::ITEMS, aside);
         for (i32 pass = 0; pass < passes.count; pass++) {
             const u32 own_digit = count_piece(piece, passes.order, passes.bit(pass), passes.keys_in(pass));
-            scatter_piece(piece, block_exclusive(own_digit, warp_totals).before, passes.order, passes.bit(pass),
+            scatter_piece(piece, hipc_block_prefix(warp_totals, own_digit).before, passes.order, passes.bit(pass),
                           passes.keys_in(pass), passes.keys_out(pass), passes.values.in_pass(pass, passes.count));
         }
     }

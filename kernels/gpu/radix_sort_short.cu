@@ -144,7 +144,7 @@ __global__ void __launch_bounds__(THREADS)
         const bool has_one = threadIdx.x < per_group && s < segments.count;
         const span_t segment = has_one ? segment_span(&segments, s, items) : span_t{0, 0};
         const Prefix<u32> slots =
-            block_exclusive(keep_or_list(tables, s, segment, Tile<K>::ITEMS, items), group.warp_totals);
+            hipc_block_prefix(group.warp_totals, keep_or_list(tables, s, segment, Tile<K>::ITEMS, items));
         group.begins[threadIdx.x] = segment.begin;
         group.first_slots[threadIdx.x] = slots.before;
         if (threadIdx.x == 0) group.first_slots[THREADS] = slots.total;

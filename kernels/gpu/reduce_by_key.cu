@@ -8,6 +8,7 @@ namespace {
 
 // What the first launch saves.
 struct Heads {
+    static constexpr bool LONE = false;
     Marks<1> *marks;
     u64 *before; // each warp's share
 
@@ -16,6 +17,7 @@ struct Heads {
 
 // Does the first launch's work in a lone tile.
 struct LoneHeads {
+    static constexpr bool LONE = true;
     Heads saved;
     AnyHeadMarker marker;
     Payload<1> keys;
@@ -84,8 +86,7 @@ __device__ StripFolds<Acc> scan_runs(const Op &op, Strips<In, Shape> in, Strips<
 // Only a run that starts before a warp's share needs the look-back. All the others are written first.
 template <class Op, class Out, class Source, class In = typename Op::In,
           class Shape = TileShape<sizeof(Out), MARKED_STRIP>>
-__global__ void __launch_bounds__(Shape::THREADS,
-                                  std::is_same_v<Source, Heads> ? resident_blocks(Shape::BLOCKS) : 1)
+__global__ void __launch_bounds__(Shape::THREADS, Source::LONE ? 1 : resident_blocks(Shape::BLOCKS))
     reduce_runs_kernel(const In *in, Out *out, Source source, Op op, Count items, Board board) {
     const i64 count = await_count(items);
     if (blockIdx.x >= Shape::tiles(count)) return;

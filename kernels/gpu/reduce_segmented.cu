@@ -50,7 +50,7 @@ template <class Op> struct ItemSource {
         Acc acc = op.identity;
         // Besides being faster, this branch keeps the compiler from putting loads off until their items are needed.
         if constexpr (!HAS_POSITION<Op>)
-            if (mask == low_bits(N)) {
+            if (mask == first_bits(N)) {
 #pragma unroll
                 for (const uint4 &pack : packs.of) acc = op(acc, fold_pack(op, bit_cast<ItemPack<In>>(pack)));
                 return acc;

@@ -141,7 +141,7 @@ struct OwnEnds {
         const u32 first = threadIdx.x * each, end = lesser(first + each, u32(runs));
         u64 sum = 0;
         for (u32 r = first; r < end; r++) sum = add(sum, ends[r]);
-        sum = block_exclusive(sum, warp_totals, u64(0), add).before;
+        sum = hipc_block_prefix(warp_totals, sum, u64(0), add).before;
         for (u32 r = first; r < end; r++) ends[r] = sum = add(sum, ends[r]);
         __syncthreads();
         return ends;

@@ -161,7 +161,7 @@ __global__ void __launch_bounds__(Shape::THREADS, resident_blocks(Shape::BLOCKS)
 
 // ---- The primitive ----
 
-// All of it must start out as zeros.
+// But for a lone tile, all of it must start out as zeros.
 struct Scratch {
     Board board;
     Bounds *bounds;

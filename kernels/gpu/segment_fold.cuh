@@ -28,15 +28,13 @@ namespace hipc {
 
 // ---- Within a warp ----
 
-__device__ constexpr u32 low_bits(u32 count) { return u32((u64(1) << count) - 1); }
-
 // Up to N items, which one lane folds at once. The first starts a pack, and a pack in which any item counts may be
 // read whole.
 template <u32 N> struct Unit {
     i64 first;
     u32 mask; // a bit for each item that counts
 
-    __device__ bool has_any(u32 from, u32 items) const { return mask & low_bits(items) << from; }
+    __device__ bool has_any(u32 from, u32 items) const { return mask & first_bits(items) << from; }
 };
 
 // Whole warps that fold a piece together.
@@ -54,7 +52,7 @@ struct alignas(16) Strand {
 // A strand's items within the unit that is `at` items from its base.
 template <u32 N> __device__ Unit<N> unit_at(Strand strand, u32 at) {
     const u32 from = greater(i32(strand.from - at), 0), to = lesser(greater(i32(strand.to - at), 0), i32(N));
-    return {strand.base + at, low_bits(to) & ~0u << from};
+    return {strand.base + at, first_bits(to) & ~0u << from};
 }
 
 template <class Source, u32 N> __device__ typename Source::Acc load_and_fold(const Source &source, Unit<N> unit) {

@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(RULER_THREADS)
     begin_early_kernel();
     const SegmentReader reader(list);
     const i64 earlier = writes_marks && threadIdx.x < blockIdx.x ? ruler.block_totals[threadIdx.x] : 0;
-    i64 total = block_exclusive(earlier, warp_totals).total;
+    i64 total = hipc_block_prefix(warp_totals, earlier).total;
 
     for (i64 tile = blockIdx.x * per_block; tile < (blockIdx.x + 1) * per_block; tile += RULER_TILE) {
         const i64 first = tile + threadIdx.x * RULER_SEGMENTS_PER_THREAD;
@@ -45,7 +45,7 @@ __global__ void __launch_bounds__(RULER_THREADS)
             own += span.end - span.begin;
         }
         __syncthreads();
-        const Prefix<i64> prefix = block_exclusive(own, warp_totals);
+        const Prefix<i64> prefix = hipc_block_prefix(warp_totals, own);
 #pragma unroll
         for (u32 k = 0; k < RULER_SEGMENTS_PER_THREAD; k++)
             if (writes_marks && first + k <= reader.count())
@@ -88,7 +88,7 @@ __device__ Ruler complete_ruler(Ruler ruler, const SegmentList &list) {
     i64 sum = 0;
 #pragma unroll
     for (u32 k = 0; k < PER_THREAD; k++) before.of[k] = u32(sum), sum += lengths.of[k];
-    const Prefix<i64> prefix = block_exclusive(sum, warp_totals);
+    const Prefix<i64> prefix = hipc_block_prefix(warp_totals, sum);
 #pragma unroll
     for (u32 &mark : before.of) mark += u32(prefix.before);
     own = before;

@@ -89,6 +89,7 @@ private:
     using Mark = RawOffset;
 
     __device__ static u32 member() { return lane_id() % GROUP; }
+    // All groups vote together, which hipc_ballot<GROUP> could not assume.
     __device__ static u32 group_ballot(bool vote) { return u32(ballot(vote) >> (lane_id() - member())) & 0xffff; }
 
     // The segment that a binary search tries for this bit, on its way to `s`.
@@ -234,7 +235,8 @@ inline i64 share_blocks(const Queue &queue, double places, u32 places_per_thread
 
 // Proposes even cuts if they leave no warp much more than `slack` places beyond its fair share.
 inline EvenCuts propose_even_cuts(const Queue &queue, i64 segments, double places, i64 blocks, u32 slack) {
-    constexpr double MOST_UNSEEN_SLACKS = 4; // one segment may take nearly all of its group's places
+    constexpr double MOST_UNSEEN_SLACKS = 4;         // one segment may take nearly all of its group's places
+    if (queue.count().bound > UINT32_MAX) return {}; // the check reads only the low words
     const i64 per_block = divide_up(segments, blocks);
     const i64 groups = segments <= CHECKS_PER_THREAD * SHARE_THREADS ? segments : SHARE_THREADS;
     const i64 per_group = divide_up(segments, lesser<i64>(groups, blocks * MOST_SHARE_WARPS));

@@ -220,7 +220,6 @@ hipc_status_t run_split(const spec_t &spec, const launch_t &launch, const SplitP
                         const SplitCall<PARTS> &call, MakeMarker make_marker) {
     Queue queue(spec, launch);
     const auto scratch = plan.lay_out<MARKS_FOR<PARTS>>(launch.scratch, launch.count);
-    const Board board = open_board(queue, launch, plan.state_bytes(), scratch.board);
 
     Split<PARTS> split = {};
     bool wants_items = false, wants_payload = false;
@@ -232,6 +231,9 @@ hipc_status_t run_split(const spec_t &spec, const launch_t &launch, const SplitP
     }
     const Payload<PARTS> payload = payload_of(plan, call);
     const bool follows = wants_payload && !payload.fits_lone_tile(launch.count);
+    const Board needed = {scratch.board.words,
+                          follows ? scratch.board.bytes : board_bytes(most_tiles(launch.count))};
+    const Board board = open_board(queue, launch, plan.state_bytes(), needed);
     split.saved = follows ? scratch.saved : nullptr;
     split.sizes = follows ? nullptr : call.sizes; // the last launch writes them: they may replace the count
     split.units = 1;

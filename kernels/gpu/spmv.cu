@@ -122,7 +122,7 @@ template <class Real, class Index> struct ProductSource {
 #pragma unroll 1
         for (i64 first = piece.begin - lead + team.thread; first < piece.end; first += UNIT * team.threads) {
             const u32 count = divide_up(u32(lesser<i64>(piece.end - first, UNIT * team.threads)), team.threads);
-            const u32 mask = low_bits(count) - (first < piece.begin);
+            const u32 mask = first_bits(count) - (first < piece.begin);
             sum += sum_products(load_each<UNIT>(first, team.threads, mask), mask);
         }
         return sum;

@@ -127,7 +127,7 @@ private:
         __syncthreads();
         const uint4 loaded = own_counts;
         const u32 own[DIGITS_PER_THREAD] = {loaded.x, loaded.y, loaded.z, loaded.w};
-        u32 before = block_exclusive(own[0] + own[1] + own[2] + own[3], warp_totals).before;
+        u32 before = hipc_block_prefix(warp_totals, own[0] + own[1] + own[2] + own[3]).before;
 #pragma unroll
         for (u32 j = 0; j < DIGITS_PER_THREAD; before += own[j++])
             if (before < k && k <= before + own[j])

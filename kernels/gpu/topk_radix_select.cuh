@@ -83,7 +83,7 @@ template <class K> __device__ Cut cut_after(const Selection &selection, u32 pass
         i64 sum = 0;
         for (u32 j = 0; j < OWN; j++) sum += i64(counts[j]);
         // With hipc_block_scan_exclusive, count_digits takes up to 13 more registers.
-        const Prefix<i64> prefix = block_exclusive(sum, warp_totals);
+        const Prefix<i64> prefix = hipc_block_prefix(warp_totals, sum);
         i64 ties = lesser(last.ties, prefix.total) - prefix.before;
         for (u32 j = 0; j < OWN && ties > 0; ties -= i64(counts[j++]))
             if (ties <= i64(counts[j]))

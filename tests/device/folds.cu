@@ -211,10 +211,39 @@ void lane_folds(void **) {
     for (int one_in : {3, 40}) {
         check_lane_folds<int, hipc_op_sum, 0>(one_in);
         check_lane_folds<unsigned, hipc_op_sum, 4>(one_in);
+        check_lane_folds<unsigned, hipc_op_max, 0>(one_in);
+        check_lane_folds<unsigned, hipc_op_max, 8>(one_in);
         check_lane_folds<double, hipc_op_min, 16>(one_in);
         check_lane_folds<uint8_t, hipc_op_xor, 1>(one_in);
         check_lane_folds<Affine, Compose, 0>(one_in);
     }
+}
+
+template <int THREADS> void check_block_prefix() {
+    constexpr int BLOCKS = 3, COUNT = BLOCKS * THREADS;
+    const vector<uint64_t> host = fold_inputs<uint64_t>(COUNT);
+    const uint64_t *in = upload(host), zero = 0;
+    uint64_t *befores = zeros<uint64_t>(COUNT), *totals = zeros<uint64_t>(COUNT), *lasts = zeros<uint64_t>(COUNT);
+    Shape<THREADS>::launch(BLOCKS, [=] __device__ {
+        __shared__ uint64_t warp_totals[THREADS / HIPC_WARP_SIZE];
+        const hipc_prefix<uint64_t> sum = hipc_block_prefix(warp_totals, in[grid_thread()]);
+        befores[grid_thread()] = sum.before, totals[grid_thread()] = sum.total;
+        __syncthreads();
+        // An operator that does not commute.
+        const auto later = [](uint64_t a, uint64_t b) { return b ? b : a; };
+        lasts[grid_thread()] = hipc_block_prefix(warp_totals, in[grid_thread()], uint64_t(0), later).before;
+    });
+    EXPECT(befores, scanned<uint64_t, hipc_op_sum>(host, THREADS, &zero, true));
+    EXPECT(totals, folds<uint64_t, hipc_op_sum>(host, THREADS, vector<int64_t>(BLOCKS, THREADS), THREADS));
+    vector<uint64_t> previous(COUNT);
+    for (int i = 0; i < COUNT; i++) previous[i] = i % THREADS ? host[i - 1] : 0;
+    EXPECT(lasts, previous);
+}
+
+void block_prefix(void **) {
+    check_block_prefix<64>();
+    check_block_prefix<192>();
+    check_block_prefix<1024>();
 }
 
 void single_items_and_lambdas(void **) {
@@ -316,12 +345,8 @@ void block_run_length(void **) {
 }
 
 int run_folds() {
-    const CMUnitTest tests[] = {TEST(block_reduce),
-                                TEST(block_scan),
-                                TEST(warp_reduce_and_scan),
-                                TEST(lane_folds),
-                                TEST(single_items_and_lambdas),
-                                TEST(block_histogram),
-                                TEST(block_run_length)};
+    const CMUnitTest tests[] = {TEST(block_reduce),    TEST(block_scan),      TEST(warp_reduce_and_scan),
+                                TEST(lane_folds),      TEST(block_prefix),    TEST(single_items_and_lambdas),
+                                TEST(block_histogram), TEST(block_run_length)};
     return cmocka_run_group_tests_name("folds", tests, nullptr, nullptr);
 }

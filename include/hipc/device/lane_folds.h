@@ -1,4 +1,4 @@
-// Two folds of one item in each lane that CUB lacks. They need only shuffles, and none of a vendor's headers.
+// Folds of one item in each lane that CUB lacks. They need only shuffles, and none of a vendor's headers.
 #pragma once
 
 #include "operators.h"
@@ -29,4 +29,20 @@ HIPC_INLINE T hipc_warp_scan_within(T item, unsigned reach, Op op = Op()) {
         if (by <= reach) item = op(earlier, item);
     }
     return item;
+}
+
+template <class T> struct hipc_prefix { T before, total; };
+
+// An exclusive scan with one barrier, for a one-dimensional block of whole warps whose size need not be known until
+// run time. `warp_totals` is shared memory with an entry for each warp.
+template <class T, class Op = hipc_op_sum>
+HIPC_INLINE hipc_prefix<T> hipc_block_prefix(T *warp_totals, T item, T identity = T(), Op op = Op()) {
+    const unsigned lane = threadIdx.x % HIPC_WARP_SIZE, warp = threadIdx.x / HIPC_WARP_SIZE,
+                   warps = blockDim.x / HIPC_WARP_SIZE;
+    const T through = hipc_warp_scan_within(item, lane, op), in_warp = hipc_shuffle_up(through, 1);
+    if (lane == HIPC_WARP_SIZE - 1) warp_totals[warp] = through;
+    __syncthreads();
+    const T totals = hipc_warp_scan_within(lane < warps ? warp_totals[lane] : identity, lane, op);
+    const T earlier = hipc_shuffle(totals, int(warp ? warp - 1 : 0)), before = warp ? earlier : identity;
+    return {lane ? op(before, in_warp) : before, hipc_shuffle(totals, int(warps - 1))};
 }

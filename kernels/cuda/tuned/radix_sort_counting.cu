@@ -188,7 +188,7 @@ template <class K> __device__ void write_output(const CountingSort<K> &sort, u32
         const auto *const totals = reinterpret_cast<const uint4 *>(sort.totals + chapter * CHAPTER_BINS<K>);
         const uint4 own = 4 * threadIdx.x < CHAPTER_BINS<K> ? totals[threadIdx.x] : uint4{};
         const u32 sum = own.x + own.y + own.z + own.w,
-                  last = start + block_exclusive(sum, warp_totals).before + sum;
+                  last = start + hipc_block_prefix(warp_totals, sum).before + sum;
         ends[threadIdx.x] = {last - own.w - own.z - own.y, last - own.w - own.z, last - own.w, last};
         __syncthreads();
         write_keys(sort.out, greater(begin, start), lesser(end, stop),

@@ -143,7 +143,7 @@ const char *describe(const spec_t *spec, i64 count) {
     const bool by_comparing = with_width(dtype_bytes(spec->params.radix_sort.key_type), [&](auto key) {
         return compares(*spec, SegmentJob<decltype(key)>(*spec, {}, {count, nullptr}));
     });
-    return by_comparing ? "by segment length: counting, a bitonic network or a sample sort"
+    return by_comparing ? "by segment length: counting, a bitonic network, a sample sort or a radix sort"
                         : "by segment length: counting, a bitonic network or a radix sort";
 }
 

@@ -173,7 +173,7 @@ __device__ void sum_counts(const DigitTile &tile, const DigitSort &sort, u32 chu
         u32 *const row = sort.row(digit), sum = 0;
 #pragma unroll 4
         for (u32 c = begin; c < end; c++) sum += row[c];
-        sum = block_exclusive(sum, tile.fixed.warp_totals).before;
+        sum = hipc_block_prefix(tile.fixed.warp_totals, sum).before;
 #pragma unroll 1
         for (u32 c = begin; c < end; c++) {
             const u32 count = row[c];
@@ -215,7 +215,7 @@ __global__ void __launch_bounds__(Registers::THREADS, Registers::BLOCKS)
     sort_by_digits(const __grid_constant__ DigitSort sort, Registers in_registers) {
     await_earlier_work(); // admitted early, the next grid would get some processors twice and others not at all
     const Segments &segments = sort.segments;
-    DigitTile tile(sort.job, sort.shape.capacity, Registers::THREADS * Registers::BLOCKS < MOST_THREADS);
+    DigitTile tile(sort.job, sort.shape.capacity, Registers::PLAIN_VOTES);
     const bool meets = sort.together && segments.must_meet(sort.list, sort.lone_items);
     if (meets) {
         if (grid_thread() == 0) *sort.progress = {};
@@ -264,7 +264,8 @@ BlockShape choose_shape(const spec_t &spec, const Segments &segments, u32 list) 
     return length <= least.capacity && !(few && length > least.capacity / 2) ? least : usual;
 }
 
-// With four passes, a cooperative launch costs little beside the sort itself.
+// Whether to spare a few segments the cooperative launch, and so never cut one. Keys that could be compared take so
+// many passes that the launch costs little beside them.
 bool stay_whole(const spec_t &spec, const Segments &segments, u32 capacity) {
     const i64 length = segments.usual_length;
     const i64 few = fills_vendor_tile(length) ? segment_tuning::FEW_SEGMENTS : spec.device->info.processors;

@@ -41,7 +41,7 @@ public:
                   end = lesser(first + each, keys_);
         u32 sum = 0;
         for (u32 key = first; key < end; key++) sum += counters_[key];
-        u32 place = begin + block_exclusive(sum, warp_totals).before;
+        u32 place = begin + hipc_block_prefix(warp_totals, sum).before;
         for (u32 key = first; key < end; key++) counters_[key] = place += counters_[key];
     }
 

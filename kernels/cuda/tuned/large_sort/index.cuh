@@ -105,7 +105,7 @@ private:
             earlier = sum_chunks(level_, first_chunk_, blockIdx.x);
             total = earlier + sum_chunks(level_, blockIdx.x, first_chunk_ + sort_.chunks(segment_.span.count));
         }
-        const Tally before = block_exclusive(total, warp_totals).before;
+        const Tally before = hipc_block_prefix(warp_totals, total).before;
         const u32 begin = segment_.span.begin + u32(before), first_run = first_row_ * FAN + u32(before >> 32);
         const Span span{begin, u32(total), first_run, first_run + u32(total >> 32)};
 
@@ -127,7 +127,7 @@ private:
     __device__ u32 reserve_tiles(u32 earlier, u32 here) const {
         __shared__ u64 warp_totals[INDEX_THREADS / WARP];
         __shared__ u32 reserved;
-        const Prefix<u64> tiles = block_exclusive(u64(earlier) << 32 | here, warp_totals);
+        const Prefix<u64> tiles = hipc_block_prefix(warp_totals, u64(earlier) << 32 | here);
         if (!level_.last)
             return sort_.first_row(child(0), segment_.span.begin) + u32(tiles.total >> 32) + u32(tiles.before);
         if (u32(tiles.total) == 0) return 0;

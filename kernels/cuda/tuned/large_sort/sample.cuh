@@ -76,7 +76,7 @@ __device__ KeyRange<K> draw(const Sort<K> &sort, bool first_level, const K *keys
     const auto join = [](KeyRange<K> a, KeyRange<K> b) {
         return KeyRange<K>{lesser(a.lo, b.lo), greater(a.hi, b.hi)};
     };
-    return block_exclusive(range, warp_ranges, KeyRange<K>{~K(0), 0}, join).total;
+    return hipc_block_prefix(warp_ranges, range, KeyRange<K>{~K(0), 0}, join).total;
 }
 
 // Buckets of equal width over a range that has more than `fan` keys.
@@ -104,7 +104,7 @@ template <class K> __device__ bool fits_evenly(const Rule<K> &rule, Sample<K> sa
     __syncthreads();
     const float mean = float(sample.size) / rule.fan;
     const float deviations = threadIdx.x < rule.fan ? (counts[threadIdx.x] - mean) * rsqrtf(mean) : 0;
-    const float chi_square = block_exclusive(deviations * deviations, warp_totals).total;
+    const float chi_square = hipc_block_prefix(warp_totals, deviations * deviations).total;
     return !__syncthreads_or(deviations > 4.5f) && chi_square < rule.fan + 4 * sqrtf(2.f * rule.fan);
 }
 
@@ -175,7 +175,7 @@ template <class K> __device__ float bin_company(const Rule<K> &rule, Sample<K> s
         meetings += atomicOr(&seen[hash / 32], 1u << hash % 32) >> hash % 32 & 1;
     }
     const float pairs = 0.5f * sample.size * sample.size;
-    return (block_exclusive(meetings, warp_totals).total / pairs - 1.f / (1 << HASH_BITS)) * items;
+    return (hipc_block_prefix(warp_totals, meetings).total / pairs - 1.f / (1 << HASH_BITS)) * items;
 }
 
 // Returns the segment's rule, and to thread d the cut of digit d. The last level leaves the sample sorted, or empty

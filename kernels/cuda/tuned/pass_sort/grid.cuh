@@ -144,7 +144,7 @@ private:
     __device__ static i64 digit_start(const GridSort<K> &sort, u32 pass) {
         __shared__ u64 warp_totals[WARPS];
         const u64 total = threadIdx.x < DIGITS ? sort.totals[pass * DIGITS + threadIdx.x] : 0;
-        return i64(block_exclusive(total, warp_totals).before);
+        return i64(hipc_block_prefix(warp_totals, total).before);
     }
 
     __device__ static u32 &next_number() {

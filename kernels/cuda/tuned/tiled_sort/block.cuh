@@ -136,7 +136,7 @@ template <class Key, u32 LEVELS> struct Block {
         to_ranks(order, ranks);
     }
 
-    // As block_exclusive(), but only warps among the first `threads` threads count, and the others do little.
+    // As hipc_block_prefix(), but only warps among the first `threads` threads count, and the others do little.
     __device__ Prefix<u32> scan(u32 value, u32 threads) const {
         u32 through = 0;
         if (warp_id() * WARP < threads) {

@@ -12,6 +12,7 @@ namespace hipc::tiled {
 template <class K> class RegisterSort {
 public:
     static constexpr u32 THREADS = register_tuning::THREADS, BLOCKS = register_tuning::BLOCKS;
+    static constexpr bool PLAIN_VOTES = true; // see lanes_with_digit()
 
 private:
     static constexpr u32 ROWS = segment_tuning::MIDDLE_MOST / THREADS;
@@ -50,6 +51,7 @@ public:
 // For a kernel that has none.
 struct NoRegisterSort {
     static constexpr u32 THREADS = MOST_THREADS, BLOCKS = 1;
+    static constexpr bool PLAIN_VOTES = false;
 
     __device__ static bool takes(u32) { return false; }
     __device__ void operator()(void *, const char *, char *, Span) const {}

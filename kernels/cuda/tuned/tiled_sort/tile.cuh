@@ -94,7 +94,7 @@ void launch_together(Queue &queue, void (*kernel)(Params...), u32 blocks, u32 th
                     "launching a cooperative kernel");
 }
 
-// For a kernel that calls begin_early_kernel(). A cooperative launch gains nothing by being early.
+// For a kernel that begins with await_earlier_work(). A cooperative launch gains nothing by being early.
 template <class... Params>
 void launch_early(Queue &queue, bool together, void (*kernel)(Params...), u32 blocks, u32 threads,
                   size_t shared_bytes, Params... params) {
