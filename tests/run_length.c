@@ -117,7 +117,8 @@ static void decodes_at_every_size(void **state) {
     (void)state;
     for (int turn = 0; turn < boundary_sizes(); turn++) {
         if (boundary_size(turn) < (target->emulated ? 12000 : 1000000))
-            check_decode(boundary_size(turn), dtype_by_turn(turn), index_by_turn(turn), turn % LENGTH_SHAPES);
+            check_decode(boundary_size(turn), dtype_by_turn(turn), index_by_turn(turn / LENGTH_SHAPES),
+                         turn % LENGTH_SHAPES);
     }
 }
 
@@ -125,7 +126,7 @@ static void decodes_any_lengths(void **state) {
     (void)state;
     for (int turn = 0; turn < 4 * LENGTH_SHAPES; turn++)
         check_decode(turn < 2 * LENGTH_SHAPES ? 70 + turn : some_tiles(turn), dtype_by_turn(turn),
-                     index_by_turn(turn), turn % LENGTH_SHAPES);
+                     index_by_turn(turn / LENGTH_SHAPES), turn % LENGTH_SHAPES);
 }
 
 static void round_trips_past_2_to_the_32(void **state) {
