@@ -70,7 +70,7 @@ static void *wanted_items(const reference_t *reference, const char *items, size_
     return wanted;
 }
 
-static int compare_bits(const void *a, const void *b) {
+int compare_bits(const void *a, const void *b) {
     const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
     return (x > y) - (x < y);
 }

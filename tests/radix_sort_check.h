@@ -19,6 +19,9 @@ static inline shape_t some_shape(void) { return (shape_t)random_below(SHAPE_RUNS
 static inline hipc_dtype_t some_type(void) { return HIPC_BOOL + (hipc_dtype_t)random_below(HIPC_F64); }
 static inline uint32_t some_direction(void) { return random_below(2) ? HIPC_SORT_DESCENDING : 0; }
 
+// For qsort(), on uint64_t.
+int compare_bits(const void *a, const void *b);
+
 // Any options that a plan for this type accepts, with values of up to 24 bytes.
 sort_options_t random_sort_options(hipc_dtype_t type);
 

@@ -143,11 +143,6 @@ static void sorts_very_many_segments(void **state) {
                        target->emulated ? 10000 : 300000, length, SHAPE_RANDOM);
 }
 
-static int compare_words(const void *a, const void *b) {
-    const uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
 // The segments cover only the start of the arrays. Any values are copies of their keys.
 static void overwriting_case(int64_t count, hipc_dtype_t type, bool pairs, hipc_dtype_t offset_type) {
     enum { SEGMENTS = 1 << 20 };
@@ -173,7 +168,7 @@ static void overwriting_case(int64_t count, hipc_dtype_t type, bool pairs, hipc_
     for (int64_t i = 0; i < n; i++) wanted[i] = get_bits(keys, bytes, i);
     for (int64_t s = 0; s < SEGMENTS; s++) {
         const uint64_t begin = get_bits(offsets, offset_bytes, s);
-        qsort(wanted + begin, get_bits(offsets, offset_bytes, s + 1) - begin, sizeof *wanted, compare_words);
+        qsort(wanted + begin, get_bits(offsets, offset_bytes, s + 1) - begin, sizeof *wanted, compare_bits);
     }
     for (int64_t i = 0; i < n; i++) set_bits(keys, bytes, i, wanted[i]);
     for (int a = 1; a < (pairs ? 4 : 2); a += 2)
