@@ -1,7 +1,7 @@
 // Sums of floats as integers, which add exactly and so in any order.
 //
 // A sum is held in cells of i64. Cell d counts in units of 2^(d * digit_bits), and a float is a term of at most 39
-// bits in one cell or two. A cell that wraps carries into the one that is 64 bits higher. Three cells after the
+// bits in one cell or two. A full cell carries into one that is 32 or 64 bits higher. Three cells after the
 // digits count the infinities of each sign and the NaNs.
 #pragma once
 
@@ -29,12 +29,6 @@ SHARED_INLINE term_t term_of_f32(uint32_t bits) {
         term.integer = 1;
     }
     return term;
-}
-
-// The carry, of 1, 0 or -1, out of a cell that held `before`.
-SHARED_INLINE int64_t carry_out(int64_t before, int64_t added) {
-    const int64_t after = (int64_t)((uint64_t)before + (uint64_t)added);
-    return ((before ^ after) & (added ^ after)) >= 0 ? 0 : added < 0 ? -1 : 1;
 }
 
 // What all the sums in a table share. Cell d of a sum is `stride` after cell d - 1.

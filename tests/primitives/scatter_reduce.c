@@ -95,8 +95,8 @@ static void any_number_of_columns_and_groups(void **state) {
 
 static void rows_of_any_width_and_number(void **state) {
     (void)state;
-    static const int64_t shapes[][3] = {
-        {128, 50, 700}, {1030, 5, 70}, {3, 1, 40000}, {4, 6, 40000}, {2, 9000, 9000}};
+    static const int64_t shapes[][3] = {{128, 50, 700}, {1030, 5, 70}, {2052, 90, 40},
+                                        {3, 1, 40000},  {4, 6, 40000}, {2, 9000, 9000}};
     for (int turn = 0; turn < 2 * (int)COUNT_OF(shapes); turn++)
         check_columns(
             (options_t){&mixed[turn % 5], 2, HIPC_I64, shapes[turn / 2][0], shapes[turn / 2][1], 3 * turn},
@@ -217,22 +217,25 @@ static void f64_sums_keep_the_plain_bound(void **state) {
     check_f64_sums(2100); // more than one table holds
 }
 
-// A cell holds 2^24 of the greatest terms.
+// A cell holds 2^24 of the greatest terms. A GPU's block has all cells of one group, but not of many.
 static void cells_carry(void **state) {
     (void)state;
     const int64_t count = (1 << 24) + (1 << 18);
-    for (int sign = -1; sign <= 1; sign += 2) {
-        case_begin_plain("sign %d", sign);
+    for (int turn = 0; turn < (target->emulated ? 2 : 4); turn++) {
+        const int sign = turn % 3 ? 1 : -1, groups = turn % 2 ? 5000 : 1;
+        case_begin_plain("sign %d, %d groups", sign, groups);
         const float item = (float)sign * 0x1.fffffep0F;
         void *const in = device_raw(count * sizeof item), *const positions = device_raw(count),
-                    *const out = device_output(1, sizeof(double));
+                    *const out = device_output(groups, sizeof(double));
         device_tile(in, count * sizeof item, &item, sizeof item);
         device_tile(positions, count, "", 1);
-        hipc_plan plan = CASE_PLAN(scatter_reduce, .max_items = count, .max_groups = 1, .columns = 1,
+        hipc_plan plan = CASE_PLAN(scatter_reduce, .max_items = count, .max_groups = groups, .columns = 1,
                                    .index_type = HIPC_U8, .types = {HIPC_F32}, .output_types = {HIPC_F64});
         CASE_RUN(plan, count,
-                 hipc_scatter_reduce(plan, (const void *[]){in}, &out, positions, NULL, count, 1, call));
-        expect_items(out, &(double){(double)count * item}, 1, "out");
+                 hipc_scatter_reduce(plan, (const void *[]){in}, &out, positions, NULL, count, groups, call));
+        double *const wanted = host_array(groups, sizeof *wanted);
+        wanted[0] = (double)count * item;
+        expect_items(out, wanted, groups, "out");
         case_end();
     }
 }

@@ -1,68 +1,90 @@
-// Keeps the atomics on a table's frequent cells in shared memory. A slot belongs to the first cell that asks for
-// it, until the next flush. If the table is small, each cell has several copies, so that lanes collide less.
+// Keeps the atomics on a table's cells in shared memory. A small table is there whole, with several copies of each
+// cell so that lanes collide less. Of a larger one, a slot belongs to the first cell that asks for it, until the
+// next flush, which catches the frequent cells.
 #pragma once
 
+#include "collectives.cuh"
 #include "launch.cuh"
 
 namespace hipc {
 
-// Each block takes this many items between flushes, so a cell that turns frequent late soon gets a slot, and no
-// slot's sum of 39-bit terms wraps.
-constexpr i64 MOST_CACHED_ITEMS = 128 << 10;
 constexpr u32 CACHE_THREADS = 1024;
 
 struct CacheShape {
-    u32 slots = 16384, copies = 32; // both are powers of two
-    i64 chunk_items;                // that a block takes between flushes: a multiple of 16
+    bool whole;
+    u32 slots = 16384, copies = 1;
+    i64 chunk_items; // that a block takes between flushes: a multiple of 16
     i64 blocks;
 
-    // `cells` are likely to be in use.
-    CacheShape(const Queue &queue, i64 cells) {
-        const i64 items = greater<i64>(queue.count().bound, 1), processors = queue.device.info.processors;
-        const i64 waves = divide_up(items, processors * MOST_CACHED_ITEMS);
-        chunk_items = greater<i64>(8 * CACHE_THREADS, 16 * divide_up(items, 16 * waves * processors));
-        blocks = lesser(divide_up(items, chunk_items), processors);
-        while (shared_bytes() > size_t(queue.device.shared_bytes) || slots > chunk_items / 2) slots /= 2;
-        while (copies > 1 && cells * copies > slots) copies /= 2;
+    CacheShape(const device_t &device, i64 items, i64 cells) {
+        const i64 room = lesser<i64>(device.shared_bytes, MOST_BYTES);
+        share_out(device, items, MOST_WHOLE_CHUNK);
+        whole = cells <= lesser(room / i64(sizeof(u64)), chunk_items / 2);
+        if (whole) {
+            while (copies < 32 &&
+                   2 * copies * cells <= lesser(room / i64(sizeof(u64)), lesser<i64>(slots, chunk_items / 2)))
+                copies *= 2;
+            slots = u32(cells * copies);
+        } else {
+            share_out(device, items, MOST_PARTIAL_CHUNK);
+            while (i64(shared_bytes()) > room || slots > chunk_items / 2) slots /= 2;
+        }
     }
 
-    size_t shared_bytes() const { return slots * (sizeof(u64) + sizeof(u32)); }
+    size_t shared_bytes() const { return slots * (sizeof(u64) + (whole ? 0 : sizeof(u32))); }
+
+private:
+    // Loads in flight need the rest as L1 cache.
+    static constexpr i64 MOST_BYTES = 192 << 10;
+    // No sum of 39-bit terms wraps in the first. With the second, a cell that turns frequent late soon gets a slot.
+    static constexpr i64 MOST_WHOLE_CHUNK = 1 << 23, MOST_PARTIAL_CHUNK = 1 << 17;
+
+    void share_out(const device_t &device, i64 items, i64 most) {
+        const i64 processors = device.info.processors, waves = divide_up(items, processors * most);
+        chunk_items =
+            greater<i64>(8 * CACHE_THREADS, 16 * divide_up(items, 16 * greater<i64>(waves, 1) * processors));
+        blocks = lesser(divide_up(items, chunk_items), processors);
+    }
 };
 
 // Cells of 64 bits, which are added to, or keep their GREATEST value. It takes the block's dynamic shared memory.
-template <bool GREATEST> class CellCache {
+template <bool WHOLE, bool GREATEST = false> class CellCache {
 public:
     __device__ explicit CellCache(const CacheShape &shape)
         : slots_(shape.slots), copies_(shape.copies), words_(reinterpret_cast<u32 *>(dynamic_shared())),
           owners_(words_ + 2 * slots_) {
-        for (u32 slot = threadIdx.x; slot < slots_; slot += blockDim.x) release(slot);
+        for (u32 slot = threadIdx.x; slot < slots_; slot += CACHE_THREADS) release(slot);
         __syncthreads();
     }
 
-    // False if the cell has no slot. Cells whose homes differ by less than slots / copies do not compete for one.
+    // False if the cell has no slot. Cells whose homes differ by less than the slots do not compete for one.
     __device__ bool put(u32 cell, u32 home, u64 value) const {
-        u32 slot = slot_at(home);
-        if (__builtin_expect(owner_of(slot) != cell, false))
-            if (!claim(slot, cell) && !claim(slot = slot_at(cell * 0x9e3779b1u >> 18), cell)) return false;
+        u32 slot = WHOLE ? cell * copies_ + (threadIdx.x & (copies_ - 1)) : home & (slots_ - 1);
+        if (!WHOLE && !claim(slot, cell)) return false;
         if constexpr (GREATEST) {
-            if (value > *static_cast<volatile unsigned long long *>(whole(slot)))
-                atomicMax(whole(slot), static_cast<unsigned long long>(value));
+            if (value > *static_cast<volatile unsigned long long *>(as_one_word(slot)))
+                atomicMax(as_one_word(slot), static_cast<unsigned long long>(value));
         } else {
             // Shared memory has no 64-bit add, so two 32-bit ones pass the carry.
             const u32 before = atomicAdd(words_ + slot, u32(value));
-            const u32 high = u32(value >> 32) + (before + u32(value) < before);
-            if (high) atomicAdd(words_ + slots_ + slot, high);
+            atomicAdd(words_ + slots_ + slot, u32((value + before) >> 32));
         }
         return true;
     }
 
-    // The whole block calls this. It calls sink(cell, value) for each slot that is not 0, and frees all.
+    // The whole block calls this. It calls sink(cell, value) for each value that is not 0, and frees all slots.
     template <class Sink> __device__ void flush(Sink sink) const {
         __syncthreads();
-        for (u32 slot = threadIdx.x; slot < slots_; slot += blockDim.x) {
-            const u64 value = GREATEST ? u64(*whole(slot)) : u64(words_[slots_ + slot]) << 32 | words_[slot];
-            if (value) sink(owners_[slot], value);
-            release(slot);
+        for (u32 slot = threadIdx.x; slot - lane_id() < slots_; slot += CACHE_THREADS) {
+            u64 value = slot >= slots_ ? 0
+                        : GREATEST     ? u64(*as_one_word(slot))
+                                       : u64(words_[slots_ + slot]) << 32 | words_[slot];
+            for (u32 apart = 1; WHOLE && apart < copies_; apart *= 2) {
+                const u64 other = shuffle_xor(value, apart);
+                value = GREATEST ? greater(value, other) : value + other;
+            }
+            if (value && !(slot & (copies_ - 1))) sink(WHOLE ? slot / copies_ : owners_[slot], value);
+            if (slot < slots_) release(slot);
         }
         __syncthreads();
     }
@@ -70,25 +92,24 @@ public:
 private:
     static constexpr u32 FREE = ~0u;
 
-    __device__ unsigned long long *whole(u32 slot) const {
+    __device__ unsigned long long *as_one_word(u32 slot) const {
         return reinterpret_cast<unsigned long long *>(words_) + slot;
     }
-    __device__ u32 slot_at(u32 home) const {
-        return (home * copies_ + (threadIdx.x & (copies_ - 1))) & (slots_ - 1);
-    }
 
-    __device__ u32 owner_of(u32 slot) const { return *static_cast<volatile u32 *>(owners_ + slot); }
-
-    __device__ bool claim(u32 slot, u32 cell) const {
-        u32 owner = owner_of(slot);
+    // It turns to a second slot if another cell has the first.
+    __device__ bool claim(u32 &slot, u32 cell) const {
+        const volatile u32 *const owners = owners_;
+        const u32 second = cell * 0x9e3779b1u >> 18 & (slots_ - 1), second_owner = owners[second];
+        u32 owner = owners[slot];
+        if (owner != cell && owner != FREE) slot = second, owner = second_owner;
         if (owner == FREE) owner = atomicCAS(owners_ + slot, FREE, cell);
-        return owner == FREE || owner == cell;
+        return owner == cell || owner == FREE;
     }
 
     __device__ void release(u32 slot) const {
-        owners_[slot] = FREE;
+        if constexpr (!WHOLE) owners_[slot] = FREE;
         if constexpr (GREATEST)
-            *whole(slot) = 0;
+            *as_one_word(slot) = 0;
         else
             words_[slot] = words_[slots_ + slot] = 0;
     }

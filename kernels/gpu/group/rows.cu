@@ -10,7 +10,7 @@
 namespace hipc {
 namespace {
 
-constexpr u32 THREADS = 256, BLOCKS_PER_PROCESSOR = 256, FAN_BITS = 5, FAN = 1 << FAN_BITS;
+constexpr u32 THREADS = 256, BLOCKS_PER_PROCESSOR = 32, SPARSE_QUADS = 8, FAN_BITS = 5, FAN = 1 << FAN_BITS;
 
 // The nodes of the levels from 1 to below this one, in a tree over `count` rows.
 __host__ __device__ i64 nodes_below(i64 count, u32 level) {
@@ -23,7 +23,7 @@ __host__ __device__ i64 nodes_below(i64 count, u32 level) {
 struct Listing {
     Items keys, rows;
     Count count;
-    i64 groups, width, quads;
+    i64 groups, width;
     i64 *offsets; // where each group begins, and the last one ends
 };
 
@@ -55,59 +55,81 @@ struct Output {
     u32 bytes;
 };
 
+template <class Op> struct Tree {
+    using Acc = typename Op::Acc;
+    static constexpr u32 N = QUADS_IN_FLIGHT<typename Op::Word>;
+
+    Op op;
+    Items in;
+    Listing listing;
+    Acc *nodes;
+
+    __device__ Acc *node(u32 level, i64 first_row) const {
+        return nodes + (nodes_below(listing.count.bound, level) + (first_row >> level * FAN_BITS)) * listing.width;
+    }
+
+    // A quad of columns over a stretch of the list, from the nodes that are below `level` unless that is 0.
+    __device__ void fold(i64 at, i64 end, u32 level, i64 column, u32 lanes, Acc (&accs)[QUAD]) const {
+        while (at < end) {
+            const u32 fitting =
+                level ? level - 1 : lesser(highest_one(u64(end - at)), at ? lowest_one(u64(at)) : 63) / FAN_BITS;
+            const u32 shift = fitting * FAN_BITS, siblings = FAN - u32(at >> shift) % FAN;
+            const u32 taken = lesser(u32(lesser<i64>((end - at) >> shift, N)), siblings);
+            if (fitting)
+                fold_nodes(node(fitting, at) + column, taken, lanes, accs);
+            else
+                fold_listed_rows(at, taken, column, lanes, accs);
+            at += i64(taken) << shift;
+        }
+    }
+
+private:
+    __device__ void fold_nodes(const Acc *first, u32 count, u32 lanes, Acc (&accs)[QUAD]) const {
+        Acc loaded[N][QUAD];
+#pragma unroll
+        for (u32 i = 0; i < N * QUAD; i++)
+            loaded[i / QUAD][i % QUAD] =
+                first[lesser(i / QUAD, count - 1) * listing.width + (lanes >> i % QUAD & 1) * (i % QUAD)];
+#pragma unroll
+        for (u32 i = 0; i < N * QUAD; i++)
+            if (i / QUAD < count) accs[i % QUAD] = op(accs[i % QUAD], loaded[i / QUAD][i % QUAD]);
+    }
+
+    __device__ void fold_listed_rows(i64 at, u32 count, i64 column, u32 lanes, Acc (&accs)[QUAD]) const {
+        QuadPlace places[N];
+#pragma unroll
+        for (u32 n = 0; n < N; n++)
+            places[n] = {i64(listing.rows.at(at + lesser(n, count - 1))) * listing.width + column,
+                         n < count ? lanes : 0};
+        const auto fold = [&](const Op &form, Items items) { Input{items, nullptr, {}}.fold(form, places, accs); };
+        if (!with_lean_form(op, in, fold)) fold(op, in);
+    }
+};
+
 // Works out the nodes of `level`, or with level 0 the groups' results.
 template <class Op>
-__global__ void __launch_bounds__(THREADS) fold_rows(const Op op, const Items in, const Output out,
-                                                     const Listing listing, typename Op::Acc *nodes, u32 level) {
-    using Acc = typename Op::Acc;
-    using Word = typename Op::Word;
-    constexpr u32 N = QUADS_IN_FLIGHT<Word>;
+__global__ void __launch_bounds__(THREADS)
+    fold_rows(const Tree<Op> tree, const Output out, u32 level, i64 threads) {
+    const auto &[op, in, listing, nodes] = tree;
     const i64 stretches = level ? listing.offsets[listing.groups] >> level * FAN_BITS : listing.groups;
-    for (i64 task = grid_thread(); task < stretches * listing.quads; task += grid_threads()) {
-        const i64 stretch = task / listing.quads, column = (task - stretch * listing.quads) * QUAD;
-        const u32 lanes = quad_bits(listing.width - column);
-        const auto node = [&](u32 of_level, i64 first_row) {
-            return nodes +
-                   (nodes_below(listing.count.bound, of_level) + (first_row >> of_level * FAN_BITS)) *
-                       listing.width +
-                   column;
-        };
+    for (i64 task = grid_thread(); task < stretches * threads; task += grid_threads()) {
+        const i64 stretch = task / threads;
         const i64 begin = level ? stretch << level * FAN_BITS : listing.offsets[stretch];
         const i64 end = level ? (stretch + 1) << level * FAN_BITS : listing.offsets[stretch + 1];
         if (level && listing.keys.at(begin) != listing.keys.at(end - 1)) continue;
-
-        Acc accs[QUAD] = {op.identity, op.identity, op.identity, op.identity};
-        for (i64 at = begin; at < end;) {
-            u32 fitting = lesser(highest_one(u64(end - at)), at ? lowest_one(u64(at)) : 63) / FAN_BITS;
-            if (level) fitting = level - 1;
-            if (fitting) {
-                const Acc *const below = node(fitting, at);
+#pragma unroll 1
+        for (i64 column = (task - stretch * threads) * QUAD; column < listing.width; column += threads * QUAD) {
+            const u32 lanes = quad_bits(listing.width - column);
+            typename Op::Acc accs[QUAD] = {op.identity, op.identity, op.identity, op.identity};
+            tree.fold(begin, end, level, column, lanes, accs);
+            Quad<typename Op::Word> results = {};
 #pragma unroll
-                for (u32 j = 0; j < QUAD; j++)
-                    if (lanes >> j & 1) accs[j] = op(accs[j], below[j]);
-                at += i64(1) << fitting * FAN_BITS;
-                continue;
+            for (u32 j = 0; j < QUAD; j++) {
+                if (!level) results.of[j] = op.bits(op(op.initial, accs[j]));
+                if (level && lanes >> j & 1) tree.node(level, begin)[column + j] = accs[j];
             }
-            const u32 rows = u32(lesser<i64>(lesser<i64>(end - at, N), FAN - at % FAN));
-            QuadPlace places[N];
-#pragma unroll
-            for (u32 n = 0; n < N; n++)
-                places[n] = {i64(listing.rows.at(at + lesser(n, rows - 1))) * listing.width + column,
-                             n < rows ? lanes : 0};
-            const auto fold = [&](const Op &form, Items items) {
-                Input{items, nullptr, {}}.fold(form, places, accs);
-            };
-            if (!with_lean_form(op, in, fold)) fold(op, in);
-            at += rows;
+            if (!level) store_quad(out.items, out.bytes, stretch * listing.width + column, lanes, results);
         }
-
-        Quad<Word> results = {};
-#pragma unroll
-        for (u32 j = 0; j < QUAD; j++) {
-            if (!level) results.of[j] = op.bits(op(op.initial, accs[j]));
-            if (level && lanes >> j & 1) node(level, begin)[j] = accs[j];
-        }
-        if (!level) store_quad(out.items, out.bytes, stretch * listing.width + column, lanes, results);
     }
 }
 
@@ -170,7 +192,6 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
                              queue.count(),
                              job.groups,
                              params.width,
-                             divide_up<i64>(params.width, QUAD),
                              scratch.offsets};
     const auto blocks_for = [&](i64 tasks) { return queue.striding_blocks(tasks, THREADS, BLOCKS_PER_PROCESSOR); };
 
@@ -186,11 +207,18 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     for (i32 c = 0; c < params.columns; c++)
         with_plain_quad_operator(column_of(params, c), 0, [&](auto op) {
             using Op = decltype(op);
+            const Tree<Op> tree = {op,
+                                   {job.in[c], u32(dtype_bytes(params.types[c]))},
+                                   listing,
+                                   static_cast<typename Op::Acc *>(scratch.sort)};
             const auto fold = [&](u32 level, i64 stretches) {
-                queue.kernel(fold_rows<Op>, blocks_for(stretches * listing.quads), THREADS, op,
-                             Items{job.in[c], u32(dtype_bytes(params.types[c]))},
-                             Output{job.out[c], u32(dtype_bytes(params.output_types[c]))}, listing,
-                             static_cast<typename Op::Acc *>(scratch.sort), level);
+                // Most groups of a sparse result only write, which takes less time than finding that out.
+                const bool sparse = !level && job.groups > launch->count;
+                const i64 quads = divide_up<i64>(params.width, QUAD);
+                const i64 threads =
+                    sparse && quads >= THREADS ? divide_up<i64>(quads, SPARSE_QUADS * 32) * 32 : quads;
+                queue.kernel(fold_rows<Op>, blocks_for(stretches * threads), THREADS, tree,
+                             Output{job.out[c], u32(dtype_bytes(params.output_types[c]))}, level, threads);
             };
             for (u32 level = 1; launch->count >> level * FAN_BITS; level++)
                 fold(level, launch->count >> level * FAN_BITS);

@@ -4,7 +4,7 @@
 //
 // An f64 has too wide a range for cells of its own at each exponent. So a first pass finds each group's greatest
 // magnitude, and the second adds the 71 bits from there down.
-#include "block/cell_cache.cuh"
+#include "batch.cuh"
 #include "block/quad_operators.cuh"
 #include "exact_sum.h"
 
@@ -16,6 +16,9 @@ namespace {
 
 constexpr u32 THREADS = 256;
 
+// Atomics that return nothing are a third faster, but cannot see a cell wrap. So many terms of 39 bits do not.
+constexpr i64 MOST_ROUND_ITEMS = 15 << 20;
+
 // More groups than fit the table take several passes. It may grow to the size of a sort's scratch.
 constexpr i64 LEAST_TABLE_CELLS = 31 << 20, MOST_TABLE_CELLS = i64(1) << 31;
 
@@ -26,47 +29,21 @@ struct Table {
     u32 groups;
 };
 
-// The positions of a pass's groups are from `first` on. Those that are negative, zero-extended, are out of reach.
-struct Positions {
-    Items items;
-    Count count;
-    Mask mask;
-    u64 first;
-    u32 reach;
-
-    // An item that is not kept gets a group out of reach.
-    __device__ Quad<u32> groups_of(const Quad<u64> &packed, u32 kept) const {
-        Quad<u32> groups;
-        if (items.bytes == 8) {
-#pragma unroll
-            for (u32 j = 0; j < QUAD; j++)
-                groups.of[j] = (packed.of[j] - first) >> 32 ? reach : u32(packed.of[j] - first);
-        } else {
-            groups = items.unpack(bit_cast<Quad<u32>>(Chunk<u64, 2>{{packed.of[0], packed.of[1]}}));
-#pragma unroll
-            for (u32 &group : groups.of) group -= u32(first);
-        }
-#pragma unroll
-        for (u32 j = 0; j < QUAD; j++)
-            if (!(kept >> j & 1)) groups.of[j] = reach;
-        return groups;
-    }
-};
-
 // ---- The kinds of column ----
-// Each has terms(item, group, table, put), which calls put(plane, value), and result(table, group). A sum whose
-// CARRY_PLANES is not 0 carries that many planes up. BUSY_PLANES are likely to be in use.
+// Each has put_terms(batch, table, put), which calls put(group, plane, value) for each of an item's TERMS, and
+// result(table, group). In a sum of floats, the plane that is CARRY_PLANES up counts in units of 2^32. BUSY_PLANES
+// are likely to be in use.
 
 // Also counts, as the sum of ones.
 struct IntegerSum {
     using Word = u64;
-    static constexpr u32 PLANES = 1, BUSY_PLANES = 1, CARRY_PLANES = 0;
+    static constexpr u32 TERMS = 1, PLANES = 1, BUSY_PLANES = 1, CARRY_PLANES = 0;
     static constexpr bool GREATEST = false;
     IntegerFold integers;
     bool counts;
 
-    template <class Put> __device__ void terms(Word item, u32, const Table &, Put put) const {
-        if (const u64 value = counts ? 1 : integers.widen(item)) put(0, value);
+    template <class Put> __device__ void put_terms(Batch<Word> batch, const Table &, Put put) const {
+        batch.for_each([&](u32 group, Word item) { put(group, 0, counts ? 1 : integers.widen(item)); });
     }
     __device__ u64 result(const Table &table, u32 group) const { return u64(table.cells[group]); }
 };
@@ -74,36 +51,42 @@ struct IntegerSum {
 // With `kept_bits` it also finds the greatest exponent field of f64s.
 struct GreatestRank {
     using Word = u64;
-    static constexpr u32 PLANES = 1, BUSY_PLANES = 1, CARRY_PLANES = 0;
+    static constexpr u32 TERMS = 1, PLANES = 1, BUSY_PLANES = 1, CARRY_PLANES = 0;
     static constexpr bool GREATEST = true;
     Ranking<u64> ranking;
     u64 kept_bits;
 
-    template <class Put> __device__ void terms(Word item, u32, const Table &, Put put) const {
-        put(0, ranking.rank(item & kept_bits));
+    template <class Put> __device__ void put_terms(Batch<Word> batch, const Table &, Put put) const {
+        batch.for_each([&](u32 group, Word item) { put(group, 0, ranking.rank(item & kept_bits)); });
     }
     __device__ u64 result(const Table &table, u32 group) const { return ranking.item(u64(table.cells[group])); }
 };
 
 struct F32Sum {
     using Word = u32;
-    static constexpr u32 PLANES = F32_CELLS, BUSY_PLANES = 4, CARRY_PLANES = 64 / F32_DIGIT_BITS;
+    static constexpr u32 TERMS = 1, PLANES = F32_CELLS, BUSY_PLANES = 4, CARRY_PLANES = 32 / F32_DIGIT_BITS;
     static constexpr bool GREATEST = false;
     RealMap<float> reals;
 
-    __device__ Word widen(Word item) const { return bit_cast<u32>(reals.widen(item)); }
-
-    // A normal number whose exponent is moved to the lowest digit is its own term, in a quarter of the
-    // instructions.
-    template <class Put> __device__ void terms(Word bits, u32, const Table &, Put put) const {
-        constexpr u32 FIELD_ONE = 1u << 23, DIGIT_SHIFT = 27, DIGIT = 0xfu << DIGIT_SHIFT;
-        const float lowered = bit_cast<float>((bits & ~DIGIT) + u32(-F32_UNIT_EXPONENT) * FIELD_ONE);
-        term_t term = {(bits & DIGIT) >> DIGIT_SHIFT, i64(lowered)};
-        if (__builtin_expect(2 * bits - 2 * FIELD_ONE >= 2 * 254 * FIELD_ONE, false)) {
-            term = term_of_f32(bits);
-            if (!term.integer) return;
-        }
-        put(term.cell, u64(term.integer));
+    // As term_of_f32(), in a third of the instructions: a power of two takes a finite number to its digit's unit.
+    // That may be too great for an f32, so its root is applied twice.
+    template <class Put> __device__ void put_terms(Batch<Word> batch, const Table &, Put put) const {
+        constexpr u32 DIGIT_SHIFT = 27, DIGIT_MASK = 0xf, ROOT_OF_LOWEST = u32(127 - F32_UNIT_EXPONENT / 2) << 23;
+        if (reals.type != HIPC_F32)
+            batch.for_each([&](u32, Word &item) { item = bit_cast<u32>(reals.widen(item)); });
+        float nan_unless_finite = 0;
+        batch.for_each([&](u32, Word bits) { nan_unless_finite += 0 * bit_cast<float>(bits); });
+        if (nan_unless_finite != 0)
+            batch.for_each([&](u32 group, Word &bits) {
+                if (fabsf(bit_cast<float>(bits)) < INFINITY) return;
+                put(group, term_of_f32(bits).cell, 1);
+                bits = 0;
+            });
+        batch.for_each([&](u32 group, Word bits) {
+            const u32 digit = bits >> DIGIT_SHIFT & DIGIT_MASK;
+            const float root = bit_cast<float>(ROOT_OF_LOWEST - (digit << (DIGIT_SHIFT - 1)));
+            put(group, digit, u64(i64(bit_cast<float>(bits) * root * root)));
+        });
     }
 
     __device__ u64 result(const Table &table, u32 group) const {
@@ -115,8 +98,9 @@ struct F32Sum {
 // The last plane has each group's greatest exponent field, in its place.
 struct F64Sum {
     using Word = u64;
-    static constexpr u32 DIGIT_BITS = 32, DIGITS = 4, SPARE_BITS = 18, FRACTION_BITS = 52, SPECIAL_FIELD = 2047;
-    static constexpr u32 PLANES = DIGITS + SPECIAL_CELLS + 1, BUSY_PLANES = 2, CARRY_PLANES = 64 / DIGIT_BITS;
+    static constexpr u32 DIGIT_BITS = 32, DIGITS = 3, SPARE_BITS = 18, FRACTION_BITS = 52, SPECIAL_FIELD = 2047;
+    static constexpr u32 TERMS = 2, PLANES = DIGITS + SPECIAL_CELLS + 1, BUSY_PLANES = 2,
+                         CARRY_PLANES = 32 / DIGIT_BITS;
     static constexpr bool GREATEST = false;
 
     __host__ __device__ static i64 *exponents(const Table &table) {
@@ -126,17 +110,22 @@ struct F64Sum {
         return greater(i32(exponents(table)[group] >> FRACTION_BITS), 1);
     }
 
-    template <class Put> __device__ void terms(Word item, u32 group, const Table &table, Put put) const {
+    template <class Put> __device__ void put_terms(Batch<Word> batch, const Table &table, Put put) const {
+        batch.for_each([&](u32 group, Word item) { put_item(group, item, table, put); });
+    }
+
+    template <class Put> __device__ static void put_item(u32 group, Word item, const Table &table, Put put) {
         const u32 field = u32(item >> FRACTION_BITS) & SPECIAL_FIELD;
         const u64 fraction = item & low_bits(FRACTION_BITS), significand = fraction | u64(field != 0)
                                                                                           << FRACTION_BITS;
-        const i32 shift = i32(SPARE_BITS + greater(field, 1u)) - top_exponent(table, group);
+        const i32 shift =
+            i32(SPARE_BITS + greater(field, 1u)) - top_exponent(table, lesser(group, table.groups - 1));
         const u64 kept = significand >> lesser(greater(-shift, 0), 63);
         const u64 low = u32(kept << greater(shift, 0)), high = kept >> (DIGIT_BITS - greater(shift, 0));
         const bool special = field == SPECIAL_FIELD, negative = item >> 63;
         const u32 low_plane = special ? DIGITS + (fraction ? u32(CELL_NAN) : u32(negative)) : 0;
-        if (special || low) put(low_plane, special ? 1 : negative ? 0 - low : low);
-        if (high) put(1, negative ? 0 - high : high);
+        put(group, low_plane, special ? 1 : negative ? 0 - low : low);
+        put(group, 1, negative ? 0 - high : high, 1);
     }
 
     __device__ u64 result(const Table &table, u32 group) const {
@@ -148,77 +137,90 @@ struct F64Sum {
 
 // ---- Kernels ----
 
-// Returns the bits of the planes that it touched.
-template <class Kind> __device__ u32 put_in_table(const Table &table, u32 plane, u32 group, u64 value) {
-    auto *to = reinterpret_cast<unsigned long long *>(table.cells) + (plane * table.groups + group);
-    u32 touched = 1u << plane;
-    if constexpr (Kind::GREATEST) {
+template <class Kind> __device__ void put_in_table(const Table &table, u32 cell, u64 value) {
+    auto *const to = reinterpret_cast<unsigned long long *>(table.cells) + cell;
+    if constexpr (Kind::GREATEST)
         atomicMax(to, static_cast<unsigned long long>(value));
-    } else if constexpr (Kind::CARRY_PLANES == 0) {
+    else
         atomicAdd(to, static_cast<unsigned long long>(value));
-    } else {
-#pragma unroll 1
-        while ((value = u64(carry_out(i64(atomicAdd(to, static_cast<unsigned long long>(value))), i64(value))))) {
-            to += Kind::CARRY_PLANES * table.groups;
-            touched |= touched << Kind::CARRY_PLANES;
-        }
-    }
-    return touched;
 }
 
-template <class Kind>
-__global__ void __launch_bounds__(CACHE_THREADS)
-    accumulate(const Kind kind, const Items values, const Positions positions, const Table table,
-               const CacheShape shape, u32 pitch) {
-    using Word = typename Kind::Word;
-    constexpr u32 N = QUADS_IN_FLIGHT<u64>, STEP = QUAD * CACHE_THREADS;
-    const CellCache<Kind::GREATEST> cache(shape);
-    const i64 count = positions.count.get();
-    u32 used = 0;
+// Adds a cell's upper half to a higher plane, and returns the lower half.
+template <class Kind> __device__ u64 carry(const Table &table, u32 cell, u64 value, u32 &used) {
+    const i64 upper = i64(value) >> 32;
+    const u32 above = cell + Kind::CARRY_PLANES * table.groups;
+    if (upper) put_in_table<Kind>(table, above, u64(upper)), used |= 1u << above / table.groups;
+    return u32(value);
+}
 
-    for (i64 chunk = blockIdx.x * shape.chunk_items; chunk < count; chunk += gridDim.x * shape.chunk_items) {
+// By whole warps.
+__device__ void note_used(const Table &table, u32 used) {
+    used = warp_reduce(used, [](u32 a, u32 b) { return a | b; });
+    if (lane_id() == 0 && used && used & ~*static_cast<volatile u32 *>(table.used)) atomicOr(table.used, used);
+}
+
+// A thread's latest terms for one cell. Lanes that put theirs one by one would queue for a frequent cell.
+struct Run {
+    u32 cell, plane;
+    u64 value;
+};
+
+// Takes the items from `begin` on, as many as the shape is for.
+template <class Kind, bool WHOLE>
+__global__ void __launch_bounds__(CACHE_THREADS)
+    accumulate(const Kind kind, const Items values, const Positions positions, i64 begin, const Table table,
+               const CacheShape shape, u32 pitch) {
+    const CellCache<WHOLE, Kind::GREATEST> cache(shape);
+    begin_early_kernel();
+    const i64 count = positions.count.get();
+    const bool aligned = values.aligns_quad(0) && positions.items.aligns_quad(0) && positions.mask.aligns_quad(0);
+    u32 used = 0;
+    Run runs[Kind::TERMS] = {};
+    const auto put_run = [&](const Run &run) {
+        if (cache.put(run.cell, run.cell + run.plane * (pitch - table.groups), run.value)) return;
+        put_in_table<Kind>(table, run.cell, run.value);
+        used |= 1u << run.plane;
+    };
+    const auto put = [&](u32 group, u32 plane, u64 value, u32 term = 0) {
+        Run &run = runs[term];
+        const u32 cell = plane * table.groups + group;
+        if (group >= positions.reach || (!WHOLE && !value)) return;
+        if (cell != run.cell) put_run(run), run = {cell, plane, 0};
+        run.value = Kind::GREATEST ? greater(run.value, value) : run.value + value;
+    };
+
+    for (i64 chunk = begin + blockIdx.x * shape.chunk_items; chunk < count;
+         chunk += gridDim.x * shape.chunk_items) {
         const i64 end = lesser(count, chunk + shape.chunk_items);
 #pragma unroll 1
-        for (i64 first = chunk + QUAD * threadIdx.x; first < end; first += N * STEP) {
-            const auto places = QuadPlaces<u64>::strided(first, STEP, end);
-            Quad<u64> packed_positions[N];
-            Quad<Word> packed_values[N];
-            u32 packed_mask[N];
+        for (i64 first = chunk + QUAD * threadIdx.x; first < end; first += BATCH_QUADS * BATCH_STEP)
+            kind.put_terms(load_batch<typename Kind::Word>(values, positions, aligned, first, end), table, put);
 #pragma unroll
-            for (u32 n = 0; n < N; n++) {
-                const auto [at, wanted] = places.of[n];
-                packed_positions[n] = positions.items.start_load<u64>(at, wanted);
-                packed_values[n] = values.start_load<Word>(at, values.data ? wanted : 0);
-                packed_mask[n] = positions.mask.start_load(at, wanted);
-            }
-#pragma unroll
-            for (u32 n = 0; n < N; n++) {
-                const u32 kept = positions.mask.unpack(packed_mask[n], places.of[n].first, places.of[n].wanted);
-                const Quad<u32> groups = positions.groups_of(packed_positions[n], kept);
-                Quad<Word> items = values.unpack(packed_values[n]);
-                if constexpr (std::is_same_v<Kind, F32Sum>)
-                    if (values.bytes < 4)
-                        for (Word &item : items.of) item = kind.widen(item);
-#pragma unroll
-                for (u32 j = 0; j < QUAD; j++) {
-                    const u32 group = groups.of[j];
-                    if (group >= positions.reach) continue;
-                    kind.terms(items.of[j], group, table, [&](u32 plane, u64 value) {
-                        if (!cache.put(plane * table.groups + group, plane * pitch + group, value))
-                            used |= put_in_table<Kind>(table, plane, group, value);
-                    });
-                }
-            }
-        }
+        for (Run &run : runs) put_run(run), run.value = 0;
         cache.flush([&](u32 cell, u64 value) {
-            const u32 plane = Kind::PLANES > 1 ? cell / table.groups : 0;
-            used |= put_in_table<Kind>(table, plane, cell - plane * table.groups, value);
+            if (WHOLE && Kind::CARRY_PLANES) value = carry<Kind>(table, cell, value, used);
+            put_in_table<Kind>(table, cell, value);
+            used |= 1u << cell / table.groups;
         });
     }
-    if constexpr (Kind::CARRY_PLANES != 0) {
-        used = warp_reduce(used, [](u32 a, u32 b) { return a | b; });
-        if (lane_id() == 0 && used & ~*static_cast<volatile u32 *>(table.used)) atomicOr(table.used, used);
+    if constexpr (Kind::CARRY_PLANES != 0) note_used(table, used);
+}
+
+// Makes room in each cell for another round's terms.
+template <class Kind> __global__ void __launch_bounds__(THREADS) carry_full_cells(const Table table) {
+    constexpr i64 FULL = i64(1) << 58;
+    begin_early_kernel();
+    u32 used = 0;
+    for (u32 planes = *table.used; planes; planes &= planes - 1) {
+#pragma unroll 4
+        for (u32 group = u32(grid_thread()); group < table.groups; group += u32(grid_threads())) {
+            const u32 cell = lowest_one(planes) * table.groups + group;
+            const i64 value = i64(load_relaxed(reinterpret_cast<const u64 *>(table.cells) + cell));
+            if (value >= FULL || value <= -FULL)
+                table.cells[cell] = i64(carry<Kind>(table, cell, u64(value), used));
+        }
     }
+    note_used(table, used);
 }
 
 // With `clears` it leaves the table ready for further groups, which costs far less than clearing every plane.
@@ -226,6 +228,7 @@ template <class Kind>
 __global__ void __launch_bounds__(THREADS)
     write_groups(const Kind kind, const Table table, void *out, u32 bytes, bool clears) {
     const i64 group = grid_thread();
+    begin_early_kernel();
     if (group >= table.groups) return;
     store_item(out, bytes, group, kind.result(table, u32(group)));
     constexpr u32 LAST_PLANE = 1u << (Kind::PLANES - 1); // `used` does not show it, unless it holds sums of floats
@@ -260,16 +263,28 @@ struct Passes {
         const key_order_t order = key_order(params.index_type, false);
         const u64 first = u64(first_group), greatest = order.ones - order.sign;
         if (first > greatest || launch.count == 0) return;
-        const Positions positions = {{job.positions, u32(dtype_bytes(params.index_type))},
-                                     queue.count(),
-                                     {launch.mask},
-                                     first,
-                                     u32(lesser<u64>(table.groups - 1, greatest - first) + 1)};
-        const CacheShape shape(queue, i64(table.groups) * Kind::BUSY_PLANES);
+        Positions positions = {{job.positions, u32(dtype_bytes(params.index_type))},
+                               queue.count(),
+                               {launch.mask},
+                               first,
+                               u32(lesser<u64>(table.groups - 1, greatest - first) + 1)};
+        const i64 cells = i64(table.groups) * Kind::PLANES;
+        const bool one_round = !Kind::CARRY_PLANES || CacheShape(queue.device, launch.count, cells).whole;
+        const i64 round =
+            16 * divide_up(launch.count, 16 * (one_round ? 1 : divide_up(launch.count, MOST_ROUND_ITEMS)));
+        const CacheShape shape(queue.device, round, cells);
         // The busy planes of a small table get homes side by side. Those of one group of a large one lie apart too.
         const u32 pitch = lesser(table.groups, shape.slots / Kind::BUSY_PLANES);
-        queue.kernel_with_shared(accumulate<Kind>, shape.blocks, CACHE_THREADS, shape.shared_bytes(), kind, values,
-                                 positions, table, shape, pitch);
+        for (i64 begin = 0; begin < launch.count; begin += round) {
+            if constexpr (Kind::CARRY_PLANES != 0)
+                if (begin)
+                    queue.early_kernel(carry_full_cells<Kind>, queue.striding_blocks(table.groups, THREADS, 8),
+                                       THREADS, 0, table);
+            positions.count.bound = lesser(launch.count, begin + round);
+            queue.early_kernel(shape.whole ? accumulate<Kind, true> : accumulate<Kind, false>, shape.blocks,
+                               CACHE_THREADS, shape.shared_bytes(), kind, values, positions, begin, table, shape,
+                               pitch);
+        }
     }
 
     template <class Kind> void run(const Kind &kind, Items values, void *out, i32 out_bytes) const {
@@ -283,8 +298,9 @@ struct Passes {
                 accumulate_into(GreatestRank{{HIPC_U64, false}, key_order(HIPC_F64, false).exponent}, values, first,
                                 {nullptr, F64Sum::exponents(table), table.groups});
             accumulate_into(kind, values, first, table);
-            queue.kernel(write_groups<Kind>, divide_up<i64>(table.groups, THREADS), THREADS, kind, table,
-                         static_cast<char *>(out) + first * out_bytes, u32(out_bytes), first + batch < job.groups);
+            queue.early_kernel(write_groups<Kind>, divide_up<i64>(table.groups, THREADS), THREADS, 0, kind, table,
+                               static_cast<char *>(out) + first * out_bytes, u32(out_bytes),
+                               first + batch < job.groups);
         }
     }
 

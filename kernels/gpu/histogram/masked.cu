@@ -41,9 +41,10 @@ struct Samples {
     }
 };
 
+template <bool WHOLE>
 __global__ void __launch_bounds__(CACHE_THREADS)
     count_kept(const Samples samples, const Mask mask, const CacheShape shape) {
-    const CellCache<false> cache(shape);
+    const CellCache<WHOLE> cache(shape);
     const i64 count = samples.pixels.get();
     for (i64 chunk = blockIdx.x * shape.chunk_items; chunk < count; chunk += gridDim.x * shape.chunk_items) {
         const i64 end = lesser(count, chunk + shape.chunk_items);
@@ -81,9 +82,9 @@ void count_masked(Queue &queue, const Run &run, mask_t mask) {
                                  run.closed,
                                  run.wide_counters,
                                  run.channel[c]};
-        const CacheShape shape(queue, run.channel[c].bins);
-        queue.kernel_with_shared(count_kept, shape.blocks, CACHE_THREADS, shape.shared_bytes(), samples, Mask{mask},
-                                 shape);
+        const CacheShape shape(queue.device, run.pixels.bound, run.channel[c].bins);
+        queue.kernel_with_shared(shape.whole ? count_kept<true> : count_kept<false>, shape.blocks, CACHE_THREADS,
+                                 shape.shared_bytes(), samples, Mask{mask}, shape);
     }
 }
 
