@@ -41,7 +41,7 @@ void add_streaming_targets(Table &table) {
 
 void add_row_sums(Table &table) {
     table.count = MEDIUM;
-    for (int64_t length : {2, 3, 4, 8, 16, 32, 100, 768, 4096})
+    for (int64_t length : {2, 3, 4, 6, 8, 10, 15, 16, 17, 32, 100, 768, 4096})
         table.add("row sum f32 length " + std::to_string(length), row_sum_job(length));
 }
 

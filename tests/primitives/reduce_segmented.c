@@ -63,6 +63,16 @@ static void every_layout(void **state) {
 }
 
 // Long stretches of empty segments, and one that holds most of the items, at the start, the middle or the end.
+// A few lanes take each: a pack of 16 bytes each, or up to 7 items.
+static void short_whole_rows(void **state) {
+    (void)state;
+    operation_t all[MOST_OPERATIONS];
+    for (int k = 0, operations = all_operations(all, true); k < 2 * operations; k++) {
+        const int64_t length = k % 2 ? 1 + random_below(57) : 16 * (1 + random_below(9)) >> random_below(3);
+        check_layout(all[k / 2], LAYOUT_ROWS, length * (1 + random_below(length < 8 ? 1500 : 150)), length);
+    }
+}
+
 static void lopsided(void **state) {
     (void)state;
     for (int64_t place = 0; place < 3; place++) {
@@ -235,7 +245,7 @@ static void refusals(void **state) {
 }
 
 SUITE(reduce_segmented, cmocka_unit_test(every_operation), cmocka_unit_test(every_layout),
-      cmocka_unit_test(lopsided), cmocka_unit_test(thousands_scattered), cmocka_unit_test(few_and_even),
-      cmocka_unit_test(wild_csr), cmocka_unit_test(reversed_and_overlong), cmocka_unit_test(odd_rows),
-      cmocka_unit_test(sixteen_million_segments), cmocka_unit_test(float_sums_repeat),
+      cmocka_unit_test(short_whole_rows), cmocka_unit_test(lopsided), cmocka_unit_test(thousands_scattered),
+      cmocka_unit_test(few_and_even), cmocka_unit_test(wild_csr), cmocka_unit_test(reversed_and_overlong),
+      cmocka_unit_test(odd_rows), cmocka_unit_test(sixteen_million_segments), cmocka_unit_test(float_sums_repeat),
       cmocka_unit_test(past_four_billion), cmocka_unit_test(refusals))

@@ -45,23 +45,38 @@ static void any_shape_is_scanned(void **state) {
             check_scan(some[turn % COUNT_OF(some)], axis_shapes[s], turn % 4 == 1);
 }
 
-static void a_sum_never_falls(void **state) {
+// With enough columns for half the processors, a block goes down each band of them.
+static int64_t columns_for_bands(void) { return target->emulated ? 37 : 2051; }
+
+static void bands_of_columns(void **state) {
     (void)state;
-    enum { LENGTH = 30000, INNER = 3, COUNT = LENGTH * INNER };
-    case_begin_plain("zeros and tenths");
-    float *const items = host_array(COUNT, sizeof *items);
-    for (int64_t i = 0; i < COUNT; i++) items[i] = random_below(2) ? 0.1F : 0;
-    float *const out = device_output(COUNT, sizeof *out);
-    hipc_plan plan = CASE_PLAN(scan, .max_items = COUNT, .type = HIPC_F32, .flags = HIPC_SCAN_ALONG_AXIS);
-    CASE_RUN(plan, COUNT,
-             hipc_scan_axis(plan, device_input(items, COUNT, sizeof *items), out, 1, LENGTH, INNER, &(float){0.3F},
+    operation_t list[MOST_OPERATIONS];
+    for (int i = 0, count = all_operations(list, false); i < count; i += target->emulated ? 1 : 7)
+        check_scan(list[i], (int64_t[]){1, 256 + random_below(400), columns_for_bands() + i % 2}, i % 3 == 0);
+}
+
+static void check_never_falls(int64_t length, int64_t inner) {
+    const int64_t count = length * inner;
+    case_begin_plain("%lld columns of zeros and tenths", (long long)inner);
+    float *const items = host_array(count, sizeof *items);
+    for (int64_t i = 0; i < count; i++) items[i] = random_below(2) ? 0.1F : 0;
+    float *const out = device_output(count, sizeof *out);
+    hipc_plan plan = CASE_PLAN(scan, .max_items = count, .type = HIPC_F32, .flags = HIPC_SCAN_ALONG_AXIS);
+    CASE_RUN(plan, count,
+             hipc_scan_axis(plan, device_input(items, count, sizeof *items), out, 1, length, inner, &(float){0.3F},
                             call));
-    const float *const sums = download(out, COUNT, sizeof *out);
-    for (int64_t i = INNER; i < COUNT; i++)
-        if (items[i] == 0 ? sums[i] != sums[i - INNER] : sums[i] < sums[i - INNER])
-            case_fail("item %lld takes %a to %a", (long long)i, sums[i - INNER], sums[i]);
+    const float *const sums = download(out, count, sizeof *out);
+    for (int64_t i = inner; i < count; i++)
+        if (items[i] == 0 ? sums[i] != sums[i - inner] : sums[i] < sums[i - inner])
+            case_fail("item %lld takes %a to %a", (long long)i, sums[i - inner], sums[i]);
     case_end();
 }
 
+static void a_sum_never_falls(void **state) {
+    (void)state;
+    check_never_falls(30000, 3);
+    check_never_falls(1600, columns_for_bands());
+}
+
 SUITE(scan_axis, cmocka_unit_test(every_operation_scans), cmocka_unit_test(any_shape_is_scanned),
-      cmocka_unit_test(a_sum_never_falls))
+      cmocka_unit_test(bands_of_columns), cmocka_unit_test(a_sum_never_falls))

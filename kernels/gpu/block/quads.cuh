@@ -59,11 +59,12 @@ struct Items {
         const void *const from = address(first);
         uint4 vectors[sizeof(Quad<Word>) / 16] = {};
         if (bytes >= 4) {
-            vectors[0] = *static_cast<const uint4 *>(from);
+            vectors[0] =
+                bytes == 4 ? load_streaming(static_cast<const uint4 *>(from)) : *static_cast<const uint4 *>(from);
             if constexpr (sizeof(Word) == 8)
                 if (bytes == 8) vectors[1] = static_cast<const uint4 *>(from)[1];
         } else if (bytes == 2) {
-            const uint2 halves = *static_cast<const uint2 *>(from);
+            const uint2 halves = load_streaming(static_cast<const uint2 *>(from));
             vectors[0].x = halves.x, vectors[0].y = halves.y;
         } else {
             vectors[0].x = *static_cast<const u32 *>(from);

@@ -12,8 +12,7 @@
 namespace hipc {
 namespace {
 
-constexpr u32 THREADS = 256, BLOCK_SLOTS = THREADS * QUAD, RESIDENT_BLOCKS = 4,
-              BLOCKS_PER_PROCESSOR = 2 * RESIDENT_BLOCKS;
+constexpr u32 THREADS = 256, BLOCK_SLOTS = THREADS * QUAD, RESIDENT_BLOCKS = 4, MOST_BLOCKS_PER_PROCESSOR = 64;
 constexpr i64 MOST_NARROW_COLUMNS = 256,
               WIDE_COLUMNS = 128; // a team takes narrow rows whole, and wider ones in tiles
 constexpr i64 LEAST_STEPS = 4, LEAST_PART_ITEMS = 16 << 10;
@@ -34,7 +33,7 @@ struct Layout {
         teams = THREADS / team_threads;
         tiles = divide_up<i64>(axis.inner, columns);
 
-        const i64 filling = i64(queue.device.info.processors) * BLOCKS_PER_PROCESSOR * teams / (axis.outer * tiles);
+        const i64 filling = i64(queue.device.info.processors) * RESIDENT_BLOCKS * teams / (axis.outer * tiles);
         const i64 wanted =
             lesser(lesser(filling, length.bound * columns / LEAST_PART_ITEMS), most_partials / results());
         part_rows = rows * greater<i64>(1, divide_up<i64>(length.bound, rows * greater<i64>(wanted, 1)));
@@ -52,6 +51,7 @@ __global__ void __launch_bounds__(THREADS, room_for(THREADS, RESIDENT_BLOCKS))
     using Acc = typename Op::Acc;
     static_assert(sizeof(Acc) <= MOST_ACC_BYTES);
     __shared__ Acc slots[BLOCK_SLOTS];
+    begin_early_kernel();
     const i64 inner = layout.axis.inner, length = layout.length.get(), step = layout.rows * inner;
     const u32 team = threadIdx.x / layout.team_threads, member = threadIdx.x % layout.team_threads;
     const u32 row = member * QUAD / layout.columns, column = member * QUAD % layout.columns;
@@ -68,9 +68,9 @@ __global__ void __launch_bounds__(THREADS, room_for(THREADS, RESIDENT_BLOCKS))
         // Fold the thread's quads.
         Acc accs[QUAD] = {op.identity, op.identity, op.identity, op.identity};
         const i64 start = layout.slab_start(slab) + first_column;
-        const i64 end =
-            active ? layout.slab_start(slab) + lesser(length, (part + 1) * layout.part_rows) * inner : 0;
         const u32 lanes = layout.tiles > 1 ? quad_bits(inner - first_column - column) : WHOLE_QUAD;
+        const i64 end =
+            active && lanes ? layout.slab_start(slab) + lesser(length, (part + 1) * layout.part_rows) * inner : 0;
         reduction.input.fold_strided(op, start + (part * layout.part_rows + row) * inner + column, step, end, lanes,
                                      0, accs);
 
@@ -100,12 +100,22 @@ __global__ void __launch_bounds__(THREADS, room_for(THREADS, RESIDENT_BLOCKS))
 template <class Op>
 __global__ void __launch_bounds__(THREADS) fold_parts(const Op op, const Reduction reduction, const Layout layout,
                                                       const typename Op::Acc *partials, u32 lanes) {
+    using Acc = typename Op::Acc;
+    constexpr u32 BATCH = lesser<u32>(16, 128 / sizeof(Acc));
     const i64 result = grid_thread() / lanes, inner = layout.axis.inner;
     const bool active = result < layout.results();
-    typename Op::Acc acc = op.identity;
-#pragma unroll 4
-    for (i64 part = threadIdx.x % lanes; active && part < layout.parts; part += lanes)
-        acc = op(acc, partials[result * layout.parts + part]);
+    Acc acc = op.identity;
+    begin_early_kernel();
+#pragma unroll 1
+    for (i64 part = threadIdx.x % lanes; active && part < layout.parts; part += BATCH * lanes) {
+        Acc batch[BATCH];
+#pragma unroll
+        for (u32 b = 0; b < BATCH; b++)
+            batch[b] = partials[result * layout.parts + lesser(part + b * lanes, layout.parts - 1)];
+#pragma unroll
+        for (u32 b = 0; b < BATCH; b++)
+            if (part + b * lanes < layout.parts) acc = op(acc, batch[b]);
+    }
     for (u32 apart = lanes / 2; apart; apart /= 2) acc = op(acc, shuffle_xor(acc, apart));
     if (active && threadIdx.x % lanes == 0)
         reduction.finish(op, result, acc, layout.slab_start(result / inner) + result % inner, inner);
@@ -134,11 +144,12 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     with_quad_reduce_operator(operation_of(params, job.initial), params.flags & MAP_FLAGS, [&](auto op) {
         using Op = decltype(op);
         auto *const partials = static_cast<typename Op::Acc *>(launch->scratch);
-        queue.kernel(fold_axis<Op>, queue.striding_blocks(layout.units(), layout.teams, 8 * BLOCKS_PER_PROCESSOR),
-                     THREADS, op, reduction, layout, partials);
+        queue.early_kernel(fold_axis<Op>,
+                           queue.striding_blocks(layout.units(), layout.teams, MOST_BLOCKS_PER_PROCESSOR), THREADS,
+                           0, op, reduction, layout, partials);
         if (layout.parts > 1)
-            queue.kernel(fold_parts<Op>, divide_up<i64>(layout.results() * lanes, THREADS), THREADS, op, reduction,
-                         layout, partials, lanes);
+            queue.early_kernel(fold_parts<Op>, divide_up<i64>(layout.results() * lanes, THREADS), THREADS, 0, op,
+                               reduction, layout, partials, lanes);
     });
     return queue.status();
 }

@@ -2,6 +2,7 @@
 #include "reduce_items.cuh"
 #include "segment_fold.cuh"
 #include "segment_offsets.cuh"
+#include "short_rows.cuh"
 
 namespace hipc {
 namespace {
@@ -98,11 +99,12 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     const Results results = {job.out, job.positions, dtype_bytes(spec->params.reduce.output_type)};
     with_reduce_operator(operation_of(spec->params.reduce, job.initial), [&](auto op) {
         using Source = ItemSource<decltype(op)>;
+        const auto *const in = static_cast<const typename Source::In *>(job.in);
+        if (queue_short_rows(queue, op, in, job.segments, results)) return;
         const bool cached =
             launch->count / Source::LONG >= job.segments.count &&
             launch->count <= queue.device.cache_bytes / 100 * CACHED_PERCENT / i32(sizeof(typename Source::In));
-        const Source source = {op, static_cast<const typename Source::In *>(job.in), results, cached,
-                               !(spec->params.reduce.flags & HIPC_REDUCE_UNKNOWN_COUNT)};
+        const Source source = {op, in, results, cached, !(spec->params.reduce.flags & HIPC_REDUCE_UNKNOWN_COUNT)};
         queue_fold(queue, *launch, scratch.fold, source, measured.partitions, measured.items);
     });
     return queue.status();

@@ -43,6 +43,10 @@ struct Output {
     bool exclusive;
 };
 
+template <class Op, class Acc> __device__ auto result_of(const Op &op, Acc of_group, Acc of_part, Acc so_far) {
+    return op.bits(op(op.initial, op(of_group, op(of_part, so_far))));
+}
+
 template <class Op>
 __global__ void __launch_bounds__(THREADS)
     walk_columns(const Op op, const Items in, const Output out, const Layout layout,
@@ -86,9 +90,8 @@ __global__ void __launch_bounds__(THREADS)
                         const Acc before = so_far[j];
                         so_far[j] = form(before, form.load(quad.of[j], 0, 0));
                         if (out.items)
-                            quad.of[j] = form.bits(
-                                form(form.initial,
-                                     form(of_group[j], form(of_part[j], out.exclusive ? before : so_far[j]))));
+                            quad.of[j] =
+                                result_of(form, of_group[j], of_part[j], out.exclusive ? before : so_far[j]);
                     }
                     if (out.items) store_quad(out.items, out.bytes, places.of[n].first, lanes, quad);
                 }
@@ -128,6 +131,92 @@ __global__ void __launch_bounds__(THREADS)
     if (group_totals) group_totals[grid_thread()] = so_far;
 }
 
+// ---- One pass ----
+
+constexpr u32 BAND_QUADS = 8, BAND_COLUMNS = BAND_QUADS * QUAD, BAND_THREADS = SMALL_TILES ? 256 : 512;
+constexpr u32 BAND_PARTS = BAND_THREADS / BAND_QUADS;
+
+// A block goes down a band of columns, a tile at a time. Each thread holds a few rows of a quad: its part.
+template <class Op>
+__global__ void __launch_bounds__(BAND_THREADS)
+    scan_bands(const Op op, const Items in, const Output out, const Layout layout) {
+    using Acc = typename Op::Acc;
+    using Word = typename Op::Word;
+    constexpr u32 ROWS = 2 * QUADS_IN_FLIGHT<Word>, TILE_ROWS = BAND_PARTS * ROWS;
+    __shared__ Acc of_part[BAND_PARTS + 1][BAND_COLUMNS]; // the last is of the earlier tiles
+    const i64 inner = layout.axis.inner, bands = divide_up<i64>(inner, BAND_COLUMNS);
+    const u32 part = threadIdx.x / BAND_QUADS, own = threadIdx.x % BAND_QUADS * QUAD;
+    const i64 column = blockIdx.x % bands * BAND_COLUMNS + own,
+              start = blockIdx.x / bands * layout.axis.stride * inner;
+    const i64 end = start + layout.length.get() * inner;
+    const u32 lanes = quad_bits(inner - column);
+
+    const auto scan = [&](const Op &form, Items items) {
+        Acc of_tiles = form.identity; // of column threadIdx.x
+#pragma unroll 1
+        for (i64 tile = start; tile < end; tile += TILE_ROWS * inner) {
+            const i64 first = tile + part * ROWS * inner + column;
+            Quad<Word> packed[ROWS];
+#pragma unroll
+            for (u32 r = 0; r < ROWS; r++)
+                packed[r] = items.start_load<Word>(first + r * inner, first + r * inner < end ? lanes : 0);
+            const i64 next = first + (TILE_ROWS + threadIdx.x % ROWS) * inner;
+            if (lanes && next < end) prefetch(items.address(next));
+
+            // Rows past the end spoil only results that do not exist.
+            const auto walk = [&](auto visit) {
+                Acc so_far[QUAD] = {form.identity, form.identity, form.identity, form.identity};
+#pragma unroll
+                for (u32 r = 0; r < ROWS; r++) {
+                    const Quad<Word> quad = items.unpack(packed[r]);
+                    Acc before[QUAD];
+#pragma unroll
+                    for (u32 j = 0; j < QUAD; j++)
+                        before[j] = so_far[j], so_far[j] = form(so_far[j], form.load(quad.of[j], 0, 0));
+                    visit(r, before, so_far);
+                }
+            };
+            walk([&](u32 r, const Acc *, const Acc *so_far) {
+#pragma unroll
+                for (u32 j = 0; j < QUAD; j++)
+                    if (r == ROWS - 1) of_part[part][own + j] = so_far[j];
+            });
+            __syncthreads();
+            if (threadIdx.x < BAND_COLUMNS) {
+                Acc so_far = form.identity;
+#pragma unroll 8
+                for (u32 p = 0; p < BAND_PARTS; p++) {
+                    const Acc total = of_part[p][threadIdx.x];
+                    of_part[p][threadIdx.x] = so_far;
+                    so_far = form(so_far, total);
+                }
+                of_part[BAND_PARTS][threadIdx.x] = of_tiles;
+                of_tiles = form(of_tiles, so_far);
+            }
+            __syncthreads();
+            Acc earlier_parts[QUAD], earlier_tiles[QUAD];
+#pragma unroll
+            for (u32 j = 0; j < QUAD; j++)
+                earlier_parts[j] = of_part[part][own + j], earlier_tiles[j] = of_part[BAND_PARTS][own + j];
+            walk([&](u32 r, const Acc *before, const Acc *so_far) {
+                Quad<Word> quad;
+#pragma unroll
+                for (u32 j = 0; j < QUAD; j++)
+                    quad.of[j] =
+                        result_of(form, earlier_tiles[j], earlier_parts[j], out.exclusive ? before[j] : so_far[j]);
+                if (first + r * inner < end) store_quad(out.items, out.bytes, first + r * inner, lanes, quad);
+            });
+        }
+    };
+    if (!with_lean_form(op, in, scan)) scan(op, in);
+}
+
+// A block alone moves so much that half the processors keep up with two walks.
+bool bands_pay(const device_t &device, const Layout &layout) {
+    return layout.parts > 1 && layout.axis.inner >= BAND_COLUMNS && layout.length.bound >= 4 * BAND_PARTS &&
+           layout.columns() / BAND_COLUMNS >= device.info.processors * 9 / 20;
+}
+
 // With more than one group, there are at most two groups for each GROUP_PARTS parts.
 struct Scratch {
     void *of_part, *of_group;
@@ -149,6 +238,10 @@ template <class Op>
 void queue_walks(Queue &queue, const Op &op, Items in, Output out, const Layout &layout, const Scratch &scratch) {
     using Acc = typename Op::Acc;
     const i64 groups = divide_up(layout.parts, GROUP_PARTS), columns = layout.columns();
+    if constexpr (MAY_BE_LEAN<Op>)
+        if (bands_pay(queue.device, layout))
+            return queue.kernel(scan_bands<Op>, layout.axis.outer * divide_up<i64>(layout.axis.inner, BAND_COLUMNS),
+                                BAND_THREADS, op, in, out, layout);
     const i64 blocks = queue.striding_blocks(layout.walks(), THREADS, 64);
     const Carries<Acc> carries = {layout.parts > 1 ? static_cast<Acc *>(scratch.of_part) : nullptr,
                                   groups > 1 ? static_cast<Acc *>(scratch.of_group) : nullptr};
