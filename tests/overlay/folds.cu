@@ -115,6 +115,12 @@ void test_reductions() {
     expect(out.data, reduced(items, whole, greatest, INT32_MIN));
     RUN(HIPC, DeviceReduce, Reduce, in.data, out.data, COUNT, Plus{}, -11);
     expect(out.data, reduced(items, whole, add, -11));
+#if !defined(__HIP__) && CUB_VERSION >= 300100
+    RUN(HIPC, DeviceSegmentedReduce, Sum, in.data, out.data, 3, 8);
+    expect(out.data, reduced(items, std::vector<int>{0, 8, 16, 24}, add, 0));
+    if (RUN(VENDOR, DeviceSegmentedReduce, Sum, in.data, out.data, int64_t(2), 100, nullptr))
+        expect(out.data, reduced(items, std::vector<int>{0, 100, 200}, add, 0));
+#endif
     if (RUN(VENDOR, DeviceReduce, Sum, in.data, wide.data, 0)) expect_count(wide.data, 0);
     if (const Device<float> a({2, 7, 1}), b(1); RUN(VENDOR, DeviceReduce, Max, a.data, b.data, 3))
         expect(b.data, {7.f});

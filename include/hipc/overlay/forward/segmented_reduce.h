@@ -20,6 +20,18 @@ inline void reduce_segments(Call &call, const Fold &fold, const Offsets &offsets
              nullptr, most, Initial(fold).get(), &segments);
 }
 
+// Longer rows take a second launch, to clear their storage, which only many items make up for.
+inline bool row_reduce_gains(int64_t rows, int length) { return length <= 56 || rows >= (1 << 23) / length; }
+
+inline void reduce_rows(Call &call, const Fold &fold, int64_t rows, int length) {
+    auto params = fold_params<hipc_reduce_params_t>(call, fold);
+    call.require(row_reduce_gains(rows, length), NO_GAIN);
+    params.flags = HIPC_REDUCE_ALONG_AXIS;
+    const int64_t count = rows > 0 && length > 0 && rows <= INT64_MAX / length ? rows * length : 0;
+    call.run(hipc_reduce_axis, call.plan(hipc_reduce_plan_create, params, count), fold.in.data, fold.out.data,
+             nullptr, rows, length, 1, Initial(fold).get());
+}
+
 } // namespace hipc::overlay
 
 // Here `count` is that of the segments.
@@ -39,6 +51,13 @@ struct DeviceSegmentedReduce : VendorDeviceSegmentedReduce {
     HIPC_SEGMENTED_REDUCE(Max, (), (), (), (ours::fold_items(items, results, ours::maximum)))
     HIPC_SEGMENTED_REDUCE(Reduce, (class Op, class S, ), (Op op, S start, ), (op, start, ),
                           ({items, results, ours::OPERATOR_OF<Op>, ours::scalar(start)}))
+#if HIPC_FORWARDS_CUB && CUB_VERSION >= 300100
+    HIPC_COUNTED_OVERLOADS(DeviceSegmentedReduce, Sum, (class Out, ), true, (Out out, ), (int length, ),
+                           (in, out, count, length, ),
+                           (const ours::Array results = ours::array(out);
+                            ours::reduce_rows(call, ours::fold_from_zero(ours::array(in), results, results.type),
+                                              int64_t(count), length)))
+#endif
 };
 
 HIPC_VENDOR_END
