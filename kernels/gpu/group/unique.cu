@@ -96,6 +96,7 @@ __global__ void __launch_bounds__(THREADS) write_counts(const unique_job_t job, 
 // Blocks start in the order of the buckets, so those that run together write a small part of the inverse.
 __global__ void __launch_bounds__(THREADS)
     write_inverse(const Items positions, const Items numbers, Count count, void *inverse, bool wide) {
+    if (threadIdx.x == 0) Bucketer::prefetch_output(inverse, count.bound * (wide ? 8 : 4), blockIdx.x, gridDim.x);
     const i64 first = QUAD * grid_thread();
     const u32 wanted = quad_bits(count.get() - first);
     const Quad<u64> packed = positions.start_load<u64>(first, wanted);

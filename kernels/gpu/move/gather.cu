@@ -128,6 +128,10 @@ __global__ __launch_bounds__(THREADS) void copy_words(const Word *in, Word *out,
                                                       u32 *clash) {
     if (clash && grid_thread() == 0) *clash = 0;
     if constexpr (!std::is_same_v<Route, Gathering>) in = route.positions.choose_source(in);
+    if constexpr (std::is_same_v<Route, Scattering>)
+        if (threadIdx.x == 0 && route.positions.are_bucketed())
+            Bucketer::prefetch_output(out, route.positions.limit * item_words * i64(sizeof(Word)), blockIdx.x,
+                                      gridDim.x);
     for_each_word(in, item_words, route, [&](Word word, i64 place) { out[place] = word; });
 }
 
@@ -188,7 +192,9 @@ template <class Word> struct Mover {
     }
 
     void scatter_span(Positions span, const Table &table) const {
-        move(Scattering{span}, blocks(span.most), table.clash);
+        // Buckets are written in their order, so no block strides.
+        move(Scattering{span},
+             span.bucketed ? divide_up<i64>(span.most * item_words, TILE_WORDS) : blocks(span.most), table.clash);
         queue.kernel(find_clash<Word>, blocks(span.most), THREADS, in, out, item_words, Scattering{span},
                      table.clash);
 

@@ -15,9 +15,11 @@ struct Positions {
     const i64 *bucketed = nullptr; // how many of them are in the buckets: all or none
     Bucketer::Buckets buckets = {};
 
+    __device__ bool are_bucketed() const { return bucketed && *bucketed; }
+
     // Turns to the buckets if they are in use. Returns the items to read.
     template <class Word> __device__ const Word *choose_source(const Word *in) {
-        if (!bucketed || !*bucketed) return in;
+        if (!are_bucketed()) return in;
         array = buckets.positions, items = {*bucketed, nullptr}, first = 0;
         return static_cast<const Word *>(buckets.items);
     }

@@ -2,7 +2,6 @@
 // read and a write of its whole sector; those of one bucket meet in the cache first.
 #pragma once
 
-#include "clear.cuh"
 #include "engine.cuh"
 
 namespace hipc {
@@ -34,10 +33,7 @@ public:
             HIPC_SORT_BIT_RANGE | HIPC_SORT_OVERWRITE_INPUT; // it takes one pass, and so no spare buffers
     }
 
-    hipc_status_t prepare(message_t *error) const {
-        const hipc_status_t status = sorting::load_clear_kernel(&spec_, error);
-        return status == HIPC_OK ? sorting::pass_sort.prepare(&spec_, error) : status;
-    }
+    hipc_status_t prepare(message_t *error) const { return sorting::pass_sort.prepare(&spec_, error); }
 
     struct Buckets {
         void *positions, *items, *tables;
@@ -47,6 +43,18 @@ public:
         return {scratch_take(&scratch, count, sorting::key_bytes_of(spec_)),
                 scratch_take(&scratch, count, spec_.params.radix_sort.value_bytes),
                 scratch_take(&scratch, sorting::pass_sort.scratch_bytes(&spec_, count), 1)};
+    }
+
+    // For one thread of each of the tiles in which the buckets are written. A write that misses the cache is slow,
+    // so it asks for a share of the output that a little later tiles are likely to write.
+    __device__ static void prefetch_output(const void *out, i64 bytes, i64 tile, i64 tiles) {
+        constexpr i64 GRAIN = 16, MOST_SHARE = 64 << 10;
+        const i64 skew = i64(-reinterpret_cast<uintptr_t>(out) % GRAIN),
+                  share = bytes / tiles / GRAIN * GRAIN + GRAIN;
+        const i64 begin =
+            skew + i64(double(bytes) * double(tile + tiles / (BUCKETS / 2)) / double(tiles)) / GRAIN * GRAIN;
+        if (share <= MOST_SHARE && begin + share <= bytes)
+            prefetch_range(static_cast<const char *>(out) + begin, u32(share));
     }
 
     // It is stable, and only reads its inputs.
