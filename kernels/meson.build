@@ -52,6 +52,7 @@ cpu_sources = files(
 )
 
 gpu_sources = files(
+  'gpu/clear.cu',
   'gpu/fold/reduce.cu',
   'gpu/fold/reduce_axis.cu',
   'gpu/fold/reduce_by_key.cu',
@@ -81,7 +82,6 @@ gpu_sources = files(
   'gpu/select/select.cu',
   'gpu/selection/quantile.cu',
   'gpu/selection/sample.cu',
-  'gpu/sort/clear.cu',
   'gpu/sort/counting.cu',
   'gpu/sort/general/general.cu',
   'gpu/sort/general/long.cu',
@@ -98,6 +98,7 @@ gpu_sources = files(
   'gpu/sort/small.cu',
   'gpu/sort/vendor.cu',
   'gpu/sort/wide_values.cu',
+  'gpu/topk/best_groups.cu',
   'gpu/topk/best_items.cu',
   'gpu/topk/large_k.cu',
   'gpu/topk/pyramid.cu',

@@ -52,12 +52,13 @@ SHARED_INLINE uint64_t logit_weight(const sampling_t *sampling, float best, floa
     const float halvings = float_from_bits(scaled < far ? scaled : far);
     const int32_t whole = (int32_t)halvings;
     const float x = halvings - (float)whole;
-    float power = unfused_float_step(-0.000944903411F, x, 0.00920579769F);
-    power = unfused_float_step(power, x, -0.0552973561F);
-    power = unfused_float_step(power, x, 0.24018015F);
-    power = unfused_float_step(power, x, -0.693143725F);
-    power = unfused_float_step(power, x, 1);
-    return (uint64_t)(uint32_t)(int32_t)(power * 0x1p24F) << (WEIGHT_BITS - 24) >> sampling->shift >> whole;
+    const float one = 0x1p24F;
+    float power = unfused_float_step(-0.000944903411F * one, x, 0.00920579769F * one);
+    power = unfused_float_step(power, x, -0.0552973561F * one);
+    power = unfused_float_step(power, x, 0.24018015F * one);
+    power = unfused_float_step(power, x, -0.693143725F * one);
+    power = unfused_float_step(power, x, one);
+    return (uint64_t)(uint32_t)(int32_t)power << (WEIGHT_BITS - 24) >> (sampling->shift + whole);
 }
 
 // The weight that top-p must keep, at least 1. An f32 may be a rounding above the p that was meant, and 0.3 of ten

@@ -66,9 +66,7 @@ public:
         kernel_with_shared(entry, blocks, threads, 0, params...);
     }
 
-    void clear(void *address, size_t bytes) {
-        if (ok() && bytes) check(GPU(MemsetAsync)(address, 0, bytes, stream()), "clearing memory");
-    }
+    void clear(void *address, size_t bytes);
 
     void copy(void *to, const void *from, size_t bytes) {
         if (ok() && bytes) check(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDefault), stream()), "copying");
@@ -113,6 +111,8 @@ inline hipc_status_t load_kernels_once(const void *anchor, LoadedContexts &loade
     return report(code, "loading kernels", error);
 }
 
+hipc_status_t load_clear_kernel(const spec_t *spec, message_t *error);
+
 namespace {
 
 __global__ void anchor_kernel() {}
@@ -121,7 +121,9 @@ __global__ void anchor_kernel() {}
 // prepared: a first launch could otherwise wait, and large shared memory would be refused.
 [[maybe_unused]] hipc_status_t load_kernels(const spec_t *spec, message_t *error) {
     static LoadedContexts loaded;
-    return load_kernels_once(reinterpret_cast<const void *>(anchor_kernel), loaded, spec, error);
+    const hipc_status_t status = load_clear_kernel(spec, error);
+    return status == HIPC_OK ? load_kernels_once(reinterpret_cast<const void *>(anchor_kernel), loaded, spec, error)
+                             : status;
 }
 
 } // namespace

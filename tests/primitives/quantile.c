@@ -164,13 +164,14 @@ static void long_arrays_and_many_points(void **state) {
 
 static void segments_of_every_layout(void **state) {
     (void)state;
-    static const int64_t lengths[] = {1, 7, 48, 49, 300, 9000, 110000};
+    static const int64_t lengths[] = {1, 7, 48, 49, 128, 129, 257, 1024, 1025, 9000, 110000};
     for (layout_t layout = 0; layout < LAYOUTS; layout++) {
         check((setup_t){any_type(), any_shape(), 0, 2, layout, 4});
         for (size_t l = 0; l < COUNT_OF(lengths); l++) {
             const int64_t segments = lengths[l] > 1000 ? 3 : 12;
             check((setup_t){lengths[l] > 9000 ? HIPC_I64 : any_type(), any_shape(),
-                            lengths[l] * segments + random_below(9), 1 + random_below(4), layout, lengths[l]});
+                            lengths[l] * segments + random_below(9), 1 + random_below(lengths[l] == 129 ? 70 : 4),
+                            layout, lengths[l]});
         }
     }
 }

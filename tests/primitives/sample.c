@@ -193,7 +193,16 @@ static void every_kind_of_logits(void **state) {
     for (layout_t layout = 0; layout < LAYOUTS; layout++) check(any_type(), NORMAL, 0, layout, 4);
 }
 
-// Many blocks share each.
+// One block takes each, and guesses from a sample which items matter.
+static void rows_worth_a_guess(void **state) {
+    (void)state;
+    for (logits_t kind = 0; kind < KINDS_OF_LOGITS; kind++)
+        for (int round = 0; round < (target->emulated ? 3 : 8); round++)
+            check(round % 2 ? any_type() : HIPC_F32, kind, 3 * INT64_C(20011), round % 3 ? LAYOUT_ROWS : LAYOUT_CSR,
+                  20011);
+}
+
+// Many blocks share each, unless a top-k for all of them leaves little to do.
 static void long_rows(void **state) {
     (void)state;
     for (logits_t kind = 0; kind < KINDS_OF_LOGITS; kind++)
@@ -269,6 +278,7 @@ static void refuses_bad_settings(void **state) {
     case_end();
 }
 
-SUITE(sample, cmocka_unit_test(known_answers), cmocka_unit_test(every_kind_of_logits), cmocka_unit_test(long_rows),
+SUITE(sample, cmocka_unit_test(known_answers), cmocka_unit_test(every_kind_of_logits),
+      cmocka_unit_test(rows_worth_a_guess), cmocka_unit_test(long_rows),
       cmocka_unit_test(draws_follow_the_distribution), cmocka_unit_test(a_row_does_not_depend_on_its_batch),
       cmocka_unit_test(refuses_bad_settings))

@@ -208,9 +208,8 @@ static void long_arrays(void **state) {
     }
     static const int shapes[] = {SHAPE_NUMBERS, SHAPE_EQUAL, SHAPE_SPECIAL, SHAPE_FALLING};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (!target->gpu || target->emulated || i % 2 == !target->tuned)
-            check_whole(i ? any_type() : HIPC_F64, shapes[i], target->gpu && !target->emulated ? 4400000 : 140000,
-                        target->emulated ? 2100 : 5000);
+        if (!target->emulated || i == 2)
+            check_whole(i ? any_type() : HIPC_F64, shapes[i], target->gpu ? 4400001 : 140000, 4200);
 }
 
 static void segments_of_every_layout(void **state) {
@@ -234,12 +233,20 @@ static void segments_of_every_layout(void **state) {
 // One block takes a row, or several share it. The best few fit its copy, or do not.
 static void large_k_in_long_rows(void **state) {
     (void)state;
-    static const int64_t ks[] = {129, 700, 9000};
+    static const int64_t ks[] = {129, 700, 9000}, lengths[] = {9000, 40000, 170000};
     for (int shape = 0; shape < ALL_SHAPES; shape++)
-        for (int64_t length = 9000; length <= 99000; length += 90000)
+        for (size_t l = 0; l < COUNT_OF(lengths); l++)
             for (int round = 0; round < (target->emulated ? 1 : 4); round++)
-                check_segments(any_type(), shape, (length > 9000 ? 2 : 5) * length + random_below(9),
-                               ks[random_below(COUNT_OF(ks))], (layout_t)random_below(LAYOUTS), length);
+                check_segments(any_type(), shape, (lengths[l] > 50000 ? 1 : 3) * lengths[l] + random_below(9),
+                               ks[random_below(COUNT_OF(ks))], (layout_t)random_below(LAYOUTS), lengths[l]);
+}
+
+// A block holds up to 16 items for each thread, less a few if the rows are not aligned.
+static void rows_around_what_a_block_holds(void **state) {
+    (void)state;
+    for (int64_t most = 1024; most <= 16384; most *= most == 1024 ? 8 : 2)
+        for (int64_t length = most - 8; length <= most + 1; length += target->emulated ? 4 : 1)
+            check_segments(any_type(), any_shape(), 2 * length, 33 + random_below(length), LAYOUT_ROWS, length);
 }
 
 static void rows_that_fill_the_device(void **state) {
@@ -371,6 +378,7 @@ static void refuses_bad_arguments(void **state) {
 SUITE(topk, cmocka_unit_test(known_answers), cmocka_unit_test(every_type_and_shape),
       cmocka_unit_test(k_from_zero_to_past_the_count), cmocka_unit_test(long_arrays),
       cmocka_unit_test(segments_of_every_layout), cmocka_unit_test(large_k_in_long_rows),
+      cmocka_unit_test(rows_around_what_a_block_holds),
       cmocka_unit_test(a_large_k_needs_little_more_than_its_results), cmocka_unit_test(rows_that_fill_the_device),
       cmocka_unit_test(long_segments_among_short_ones), cmocka_unit_test(a_small_k_needs_little_scratch),
       cmocka_unit_test(more_than_2_to_the_32_items), cmocka_unit_test(refuses_bad_arguments))

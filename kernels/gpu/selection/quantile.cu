@@ -1,5 +1,5 @@
 // Quantiles and k-th items: one search for the places of many points. In very short rows a thread compares all
-// pairs.
+// pairs, and in short ones a warp finds a rank bit by bit.
 #include "quantiles.h"
 #include "rows.cuh"
 
@@ -8,6 +8,7 @@ namespace {
 
 constexpr u32 POINTS_AT_ONCE = 64, LEAST_DIGIT_BITS = 4;
 constexpr u32 SHORT_THREADS = 64, MOST_SHORT_LENGTH = 48;
+constexpr u32 WARPS_THREADS = 128, MOST_WARP_LENGTH = 1024;
 
 // Some of a call's points.
 template <class K> struct Points {
@@ -62,10 +63,87 @@ __global__ void __launch_bounds__(SHORT_THREADS) compare_all_pairs(const __grid_
     }
 }
 
+// A row's ranks, dealt out to a warp. Lanes past its end hold the last rank.
+template <class K, u32 ITEMS> struct WarpRow {
+    using R = Rank<K>;
+    R ranks[ITEMS], greatest = 0;
+
+    __device__ WarpRow(const Points<K> &points, span_t span) {
+        const auto exists = [&](u32 j) { return j * WARP + lane_id() < u32(span.end - span.begin); };
+        K keys[ITEMS];
+#pragma unroll
+        for (u32 j = 0; j < ITEMS; j++) keys[j] = points.in[span.begin + (exists(j) ? j * WARP + lane_id() : 0)];
+#pragma unroll
+        for (u32 j = 0; j < ITEMS; j++) {
+            const R rank = points.order.rank(keys[j]);
+            greatest = greater(greatest, rank), ranks[j] = exists(j) ? rank : K(~K(0));
+        }
+        greatest = warp_reduce(greatest, hipc_op_max());
+    }
+
+    __device__ u32 count_below(R bound) const {
+        LessCounter counter;
+#pragma unroll
+        for (const R rank : ranks) counter.compare(rank, bound);
+        return warp_sum(counter.count());
+    }
+
+    __device__ R least_from(R bound) const {
+        R least = ~R(0);
+#pragma unroll
+        for (const R rank : ranks) least = lesser(least, rank >= bound ? rank : ~R(0));
+        return ~warp_reduce(~least, hipc_op_max());
+    }
+
+    // It stops at a bound that has just so many items below it.
+    __device__ R rank_at(u32 place) const {
+        R bound = 0;
+#pragma unroll 1
+        for (R bit = R(1) << (8 * sizeof(K) - 1); bit; bit /= 2) {
+            const u32 below = count_below(bound | bit);
+            if (below <= place) bound |= bit;
+            if (below == place) break;
+        }
+        return least_from(bound);
+    }
+
+    __device__ point_ranks_t ranks_at(point_t place) const {
+        const R below = rank_at(u32(place.below));
+        const bool same = below == greatest || count_below(below + 1) > u32(place.above);
+        return {below, same ? below : least_from(below + 1), greatest};
+    }
+};
+
+// Takes the rows that are longer than `shorter`, up to MOST items.
+template <class K, u32 MOST>
+__global__ void __launch_bounds__(WARPS_THREADS)
+    search_by_warps(const __grid_constant__ Points<K> points, u32 shorter) {
+    constexpr u32 ITEMS = MOST / WARP;
+    for (i64 segment = grid_thread() / WARP; segment < points.segments.count; segment += grid_threads() / WARP) {
+        const span_t span = points.span(segment);
+        const i64 length = span.end - span.begin;
+        if (length <= shorter || length > MOST) continue;
+        const auto search = [&](const auto &row) {
+            for (u32 first = 0; first < points.count; first += WARP) {
+                point_ranks_t own{};
+                for (u32 point = first; point < lesser(points.count, first + WARP); point++) {
+                    const point_ranks_t found = row.ranks_at(points.locate(point, length));
+                    if (point == first + lane_id()) own = found;
+                }
+                if (first + lane_id() < points.count) points.write(first + lane_id(), segment, length, own);
+            }
+        };
+        if (length <= ITEMS * WARP / 2)
+            search(WarpRow<K, ITEMS / 2>(points, span));
+        else
+            search(WarpRow<K, ITEMS>(points, span));
+    }
+}
+
 template <class K> struct Quantiles : Points<K> {
     using Key = K;
     static constexpr u32 BIN_BITS = sizeof(K) < 4 ? 11 : 12;
-    static constexpr bool COPIES_POSITIONS = false;
+    static constexpr bool CUTS_BEST = false;
 
     struct State {
         Search<K, 2 * POINTS_AT_ONCE> search;
@@ -84,7 +162,7 @@ template <class K> struct Quantiles : Points<K> {
         if (threadIdx.x) return;
         state.search.start(cuts(), 0, state.search.LAST_RANK);
         state.greatest = 0;
-        state.done = row.length <= MOST_SHORT_LENGTH;
+        state.done = row.length <= MOST_WARP_LENGTH;
     }
 
     __device__ void pass(const State &state, const Row &, Slice<K> &slice, const Bins &bins) const {
@@ -107,9 +185,10 @@ template <class K> struct Quantiles : Points<K> {
 template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const quantile_job_t &job, void *scratch) {
     const segments_t &segments = job.segments;
     const i64 count = queue.count().bound, result_bytes = dtype_bytes(quantile_type(type, job.interpolates));
-    const bool all_short = (segments.begin ? count : lesser(segments.length, count)) <= MOST_SHORT_LENGTH;
-    const bool all_long = !all_short && !segments.begin && !queue.count().on_device &&
-                          (segments.count - 1) * segments.stride + segments.length <= count;
+    const i64 longest = segments.begin ? count : lesser(segments.length, count);
+    const bool all_whole = !segments.begin && !queue.count().on_device &&
+                           (segments.count - 1) * segments.stride + segments.length <= count;
+    const i64 shortest = all_whole ? longest : 0;
     for (i64 first = 0; first < job.points; first += POINTS_AT_ONCE) {
         Quantiles<K> task{{static_cast<const K *>(job.in),
                            static_cast<char *>(job.out) + first * segments.count * result_bytes,
@@ -121,13 +200,20 @@ template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const qua
                            u32(lesser<i64>(POINTS_AT_ONCE, job.points - first)),
                            {}}};
         memcpy(task.wanted, static_cast<const u64 *>(job.wanted) + first, task.count * sizeof(u64));
-        if (!all_long)
+        if (shortest <= MOST_SHORT_LENGTH)
             queue.kernel(compare_all_pairs<K>,
                          queue.striding_blocks(segments.count * task.count, SHORT_THREADS, 64), SHORT_THREADS,
                          task);
-        if (!all_short)
-            Rows<Quantiles<K>>::run(queue, task, segments, scratch,
-                                    passes_for(sizeof(K), task.BIN_BITS, task.cuts()),
+        const auto by_warps = [&](auto kernel, u32 shorter, u32 most) {
+            if (shortest <= most && longest > shorter)
+                queue.kernel(kernel, queue.striding_blocks(segments.count, WARPS_THREADS / 32, 64), WARPS_THREADS,
+                             task, shorter);
+        };
+        by_warps(search_by_warps<K, MOST_WARP_LENGTH / 4>, MOST_SHORT_LENGTH, MOST_WARP_LENGTH / 4);
+        by_warps(search_by_warps<K, MOST_WARP_LENGTH>, MOST_WARP_LENGTH / 4, MOST_WARP_LENGTH);
+        if (longest > MOST_WARP_LENGTH)
+            Rows<Quantiles<K>>::run(queue, task, count, segments, scratch,
+                                    passes_for(sizeof(K), task.BIN_BITS, task.cuts()), false,
                                     bit_length(task.cuts() - 1) + LEAST_DIGIT_BITS);
     }
 }

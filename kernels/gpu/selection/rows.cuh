@@ -3,10 +3,11 @@
 // arrive draws the conclusion, so no block waits for another.
 //
 // A task has:
-//   Key, BIN_BITS, COPIES_POSITIONS   constants
+//   Key, BIN_BITS, CUTS_BEST          constants. The last says that it keeps the best items, with their positions
 //   State                             in shared memory, with a flag `done`
 //   span(segment)                     the row's items
-//   begin(state, row)                 these three are called by the whole block, between barriers
+//   begin(state, row)                 the rest are called by the whole block, between barriers
+//   guess(state, row, slice, bins)    with CUTS_BEST, for a row that is not split. True if that finishes it
 //   pass(state, row, slice, bins)
 //   conclude(state, row, bins)
 #pragma once
@@ -19,8 +20,10 @@ namespace hipc::selection {
 // ---- Tuning ----
 
 constexpr i64 BLOCKS_PER_PROCESSOR = 2, LEAST_SLICE = 4096, MOST_SLICE = 1 << 29;
-constexpr i64 SCRATCH_SHARE = 16; // of the input's bytes
-constexpr u32 LEAST_THREADS = 64;
+constexpr u32 ITEMS_PER_BIN = 16;
+constexpr i64 SCRATCH_SHARE = 16;               // of the input's bytes
+constexpr i64 LEAST_SPLIT_OF_ONE_READ = 160000; // below this, one block and a guess beat the launches of slices
+constexpr u32 LEAST_THREADS = 64, SLICE_THREADS = 512, PROCESSOR_THREADS = BLOCKS_PER_PROCESSOR * SLICE_THREADS;
 constexpr u32 SKEWED_THREADS = 256; // offsets may hide a segment that is long, but too short to be split
 
 constexpr u32 bin_bits_for(size_t key_bytes) { return key_bytes == 1 ? 8 : key_bytes == 2 ? 10 : 11; }
@@ -32,7 +35,10 @@ struct Tally {
     u64 lesser, tied;
 
     __device__ Tally operator+(Tally other) const { return {lesser + other.lesser, tied + other.tied}; }
+    __device__ Tally operator-(Tally other) const { return {lesser - other.lesser, tied - other.tied}; }
 };
+
+__device__ inline Tally warp_total(Tally own) { return {warp_total(own.lesser), warp_total(own.tied)}; }
 
 struct SliceRecord {
     u32 row; // among the split ones
@@ -99,17 +105,20 @@ __device__ void list_split_row(const Splits<Task> &splits, const Row &row, const
     for (u32 bin = threadIdx.x; bin < 1U << Task::BIN_BITS; bin += blockDim.x) split.bins[bin] = 0;
 }
 
-// Dynamic shared memory holds the bins, then the copy's keys and positions.
+// Dynamic shared memory holds the bins and the marks, and for whole rows then the copy's keys and positions.
+constexpr size_t working_bytes(u32 bin_bits, u32 threads) { return Bins::bytes(bin_bits) + threads * sizeof(u32); }
+
 template <class Task>
-__global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, BLOCKS_PER_PROCESSOR))
+__global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, PROCESSOR_THREADS / MOST_THREADS))
     take_rows(const __grid_constant__ Task task, const __grid_constant__ Splits<Task> splits, i64 segments,
               u32 bin_bits, u32 capacity) {
     using K = typename Task::Key;
     __shared__ typename Task::State state;
     __shared__ Atomic64 hull[2];
     const Bins bins{reinterpret_cast<u32 *>(dynamic_shared()), bin_bits, reinterpret_cast<Hull *>(hull)};
-    K *const keys = reinterpret_cast<K *>(bins.words + 2 * bins.size());
-    const Room<K> room{keys, Task::COPIES_POSITIONS ? reinterpret_cast<u32 *>(keys + capacity) : nullptr, capacity};
+    K *const keys = reinterpret_cast<K *>(bins.end() + blockDim.x);
+    const Room<K> room{keys, Task::CUTS_BEST ? reinterpret_cast<u32 *>(keys + capacity) : nullptr, capacity,
+                       bins.end()};
     begin_early_kernel();
     if (segments == 1 && splits.listed && threadIdx.x == 0) *splits.listed = 0;
     for (i64 segment = blockIdx.x; segment < segments; segment += gridDim.x) {
@@ -123,6 +132,8 @@ __global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, BLOCKS_PE
             continue;
         }
         Slice<K> slice{task.items() + row.begin, 0, u32(row.length), room, NOT_COPIED};
+        if constexpr (Task::CUTS_BEST)
+            if (!state.done && task.guess(state, row, slice, bins)) continue;
         while (!state.done) {
             bins.clear();
             __syncthreads();
@@ -157,7 +168,7 @@ template <class Task> __device__ bool merge_bins(SplitRow<Task> &split, const Bi
 }
 
 template <class Task>
-__global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, BLOCKS_PER_PROCESSOR))
+__global__ void __launch_bounds__(SLICE_THREADS, room_for(SLICE_THREADS, BLOCKS_PER_PROCESSOR))
     take_slices(const __grid_constant__ Task task, const __grid_constant__ Splits<Task> splits) {
     using K = typename Task::Key;
     __shared__ typename Task::State state;
@@ -173,8 +184,8 @@ __global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, BLOCKS_PE
                   blockIdx.x - split.first_slice};
     const i64 share = divide_up(row.length, split.slices), offset = lesser(row.length, share * row.slice);
     const size_t room_at = size_t(blockIdx.x) * splits.rooms.capacity;
-    const Room<K> room{splits.rooms.keys + room_at,
-                       Task::COPIES_POSITIONS ? splits.rooms.positions + room_at : nullptr, splits.rooms.capacity};
+    const Room<K> room{splits.rooms.keys + room_at, Task::CUTS_BEST ? splits.rooms.positions + room_at : nullptr,
+                       splits.rooms.capacity, bins.end()};
     Slice<K> slice{task.items() + row.begin + offset, offset, u32(lesser(share, row.length - offset)), room,
                    record.copied};
     __syncthreads();
@@ -201,32 +212,36 @@ public:
         return greater(scratch.used, share_of(count));
     }
 
-    // `passes` is the most that a row can take, and the bins have at least `least_bin_bits`.
-    static void run(Queue &queue, const Task &task, const segments_t &segments, void *scratch, u32 passes,
-                    u32 least_bin_bits = 0) {
-        const i64 count = queue.count().bound, longest = segments.begin ? count : lesser(segments.length, count);
+    // `passes` is the most that a row can take, and the bins have at least `least_bin_bits`. `reads_once` says that
+    // a guess is likely to leave only the copy to work on.
+    static void run(Queue &queue, const Task &task, i64 count, const segments_t &segments, void *scratch,
+                    u32 passes, bool reads_once, u32 least_bin_bits = 0) {
+        const i64 longest = segments.begin ? count : lesser(segments.length, count);
         if (!segments.count) return;
-        const Splits<Task> splits = carve(queue.device, count, segments.count, longest, scratch);
+        const Splits<Task> splits = carve(queue.device, count, segments.count, longest, reads_once, scratch);
         if (splits.listed && segments.count > 1) queue.clear(splits.listed, sizeof *splits.listed);
 
         const i64 usual = lesser(segments.begin ? count / segments.count : longest, splits.least_length);
-        const bool fills_device = segments.count > BLOCKS_PER_PROCESSOR * queue.device.info.processors;
+        const i64 processors = queue.device.info.processors;
+        const bool fills_device = segments.count > BLOCKS_PER_PROCESSOR * processors;
+        const u32 most_threads = segments.count > processors ? SLICE_THREADS : MOST_THREADS;
         const bool may_be_skewed = segments.begin && count >= LEAST_SPLIT && usual >= LEAST_THREADS;
         const u32 threads = u32(
             greater<i64>(may_be_skewed ? SKEWED_THREADS : LEAST_THREADS,
-                         lesser<i64>(MOST_THREADS, i64(1) << bit_length(u64(usual) / (fills_device ? 64 : 16)))));
-        const u32 bin_bits = lesser(Task::BIN_BITS, greater(greater(least_bin_bits, 7U), bit_length(u64(usual))));
+                         lesser<i64>(most_threads, i64(1) << bit_length(u64(usual) / (fills_device ? 128 : 32)))));
+        const u32 bin_bits =
+            lesser(Task::BIN_BITS, greater(greater(least_bin_bits, 7U), bit_length(u64(usual) / ITEMS_PER_BIN)));
         const u32 capacity = shared_capacity(queue.device, threads, bin_bits, usual);
         queue.early_kernel(take_rows<Task>, queue.striding_blocks(segments.count, 1, 256), threads,
-                           Bins::bytes(bin_bits) + capacity * ENTRY_BYTES, task, splits, segments.count, bin_bits,
-                           capacity);
+                           working_bytes(bin_bits, threads) + capacity * ENTRY_BYTES, task, splits, segments.count,
+                           bin_bits, capacity);
         for (u32 pass = 0; splits.listed && pass < passes; pass++)
-            queue.early_kernel(take_slices<Task>, splits.most_slices, MOST_THREADS, Bins::bytes(Task::BIN_BITS),
-                               task, splits);
+            queue.early_kernel(take_slices<Task>, splits.most_slices, SLICE_THREADS,
+                               working_bytes(Task::BIN_BITS, SLICE_THREADS), task, splits);
     }
 
 private:
-    static constexpr size_t ENTRY_BYTES = sizeof(K) + (Task::COPIES_POSITIONS ? sizeof(u32) : 0);
+    static constexpr size_t ENTRY_BYTES = sizeof(K) + (Task::CUTS_BEST ? sizeof(u32) : 0);
     static constexpr u32 CAPACITY_STEP = CHUNK_BYTES; // keeps every room aligned
 
     // The tables of a shorter row would take more than their share.
@@ -252,24 +267,26 @@ private:
                 {}};
     }
 
-    static Splits<Task> carve(const device_t &device, i64 count, i64 segments, i64 longest, void *base) {
+    static Splits<Task> carve(const device_t &device, i64 count, i64 segments, i64 longest, bool reads_once,
+                              void *base) {
         const Splits<Task> none{nullptr, nullptr, nullptr, 0, 0, INT64_MAX, 0, {}};
         if (count < LEAST_SPLIT) return none;
         scratch_t scratch = scratch_at(base);
         Splits<Task> splits = take_tables(scratch, device, count, segments);
+        if (reads_once) splits.least_length = greater(splits.least_length, LEAST_SPLIT_OF_ONE_READ);
         if (longest < splits.least_length) return none;
         const size_t taken = scratch.used + 2 * SCRATCH_ALIGNMENT, left = greater(share_of(count), taken) - taken;
         splits.rooms.capacity = u32(left / ENTRY_BYTES / splits.most_slices / CAPACITY_STEP * CAPACITY_STEP);
         splits.rooms.keys = take<K>(scratch, i64(splits.rooms.capacity) * splits.most_slices);
-        if (Task::COPIES_POSITIONS)
+        if (Task::CUTS_BEST)
             splits.rooms.positions = take<u32>(scratch, i64(splits.rooms.capacity) * splits.most_slices);
         return splits;
     }
 
     // A copy is made once, so it should be much shorter than the row.
     static u32 shared_capacity(const device_t &device, u32 threads, u32 bin_bits, i64 length) {
-        const size_t share = size_t(device.shared_bytes) / (BLOCKS_PER_PROCESSOR * MOST_THREADS) * threads;
-        const size_t taken = Bins::bytes(bin_bits) + sizeof(typename Task::State) + 3072;
+        const size_t share = size_t(device.shared_bytes) / PROCESSOR_THREADS * threads;
+        const size_t taken = working_bytes(bin_bits, threads) + sizeof(typename Task::State) + 3072;
         return u32(lesser((greater(share, taken) - taken) / ENTRY_BYTES, size_t(length) / 4) / CAPACITY_STEP *
                    CAPACITY_STEP);
     }

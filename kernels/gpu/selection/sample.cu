@@ -1,4 +1,5 @@
 // Sampling: the best logit, top-k's cut by count, top-p's cut by weight, and a walk over the kept weights.
+#include "guess.cuh"
 #include "kept.cuh"
 #include "sampling.h"
 
@@ -22,15 +23,14 @@ template <class K> struct Weigher {
 // first, as equal logits would otherwise queue for it.
 template <class K> struct WeightAdder {
     Weigher<K> weigh;
-    KeyOrder<K> order;
-    K cut;
+    u32 cut;
     u32 open_bin = 0;
     u64 sum = 0;
 
-    __device__ void add(const Bins &bins, u32 bin, K key) {
+    __device__ void add(const Bins &bins, u32 bin, u32 rank, K key) {
         if (bin != open_bin) finish(bins);
         open_bin = bin;
-        if (order.rank(key) != cut) sum += weigh(key);
+        if (rank != cut) sum += weigh(key);
     }
 
     __device__ void finish(const Bins &bins) {
@@ -42,7 +42,7 @@ template <class K> struct WeightAdder {
 template <class K> struct Sampler {
     using Key = K;
     static constexpr u32 BIN_BITS = bin_bits_for(sizeof(K));
-    static constexpr bool COPIES_POSITIONS = true;
+    static constexpr bool CUTS_BEST = true;
 
     // The first pass of each search also does something else: it finds the best logit, or the total weight.
     enum Phase : u32 { BEST, FIRST_COUNT, COUNT, FIRST_WEIGHT, WEIGHT, TALLY, DRAW };
@@ -52,7 +52,7 @@ template <class K> struct Sampler {
         Weigher<K> weigh;
         Cut cut;
         u64 total; // of the kept weights, once it is known
-        u32 best_rank;
+        u32 best_rank, guessed_rank;
         Phase phase;
         bool done;
     };
@@ -75,15 +75,24 @@ template <class K> struct Sampler {
         store_index(job.positions, wide, row.segment, -1);
     }
 
+    __device__ bool guess(State &state, const Row &, Slice<K> &slice, const Bins &bins) const {
+        const sampling_t &sampling = state.weigh.sampling;
+        if (!sampling.top_k && sampling.top_p == 1) return false;
+        const u32 rank = copy_best_items(slice, bins, order, u32(sampling.top_k));
+        if (threadIdx.x == 0) state.guessed_rank = rank;
+        return false;
+    }
+
     __device__ void pass(const State &state, const Row &row, Slice<K> &slice, const Bins &bins) const {
         const Weigher<K> weigh = state.weigh;
+        if (state.phase == FIRST_WEIGHT && slice.is_copied() && !weigh.sampling.top_k)
+            weigh_rest(state, slice, bins);
         switch (state.phase) {
         case BEST: return find_best(slice, bins);
         case FIRST_COUNT:
         case COUNT: return state.search.fill(bins, slice, order, Counter{}, true);
         case FIRST_WEIGHT:
-        case WEIGHT:
-            return state.search.fill(bins, slice, order, WeightAdder<K>{weigh, order, K(state.cut.rank)}, true);
+        case WEIGHT: return state.search.fill(bins, slice, order, WeightAdder<K>{weigh, u32(state.cut.rank)}, true);
         case TALLY: return tally_slice(row, slice, bins, order, state.cut, weigh);
         case DRAW: break;
         }
@@ -114,12 +123,52 @@ private:
     __device__ void find_best(const Slice<K> &slice, const Bins &bins) const {
         u32 least = undrawable();
         slice.for_each_tile([&](const ThreadTile<K> &tile) {
+            const TileRanks<K> ranks = tile.ranks(order);
 #pragma unroll
             for (u32 j = 0; j < THREAD_ITEMS; j++)
-                if (tile.exists(j)) least = lesser<u32>(least, order.rank(tile.keys[j]));
+                if (tile.exists(j)) least = lesser(least, ranks.of[j]);
             return true;
         });
         bins.widen_hull(least, least);
+    }
+
+    __device__ static u64 own_weight(const Slice<K> &slice, const Weigher<K> &weigh) {
+        u64 sum = 0;
+        slice.for_each_tile([&](const ThreadTile<K> &tile) {
+            if (tile.is_whole()) {
+#pragma unroll
+                for (const K key : tile.keys) sum += weigh(key);
+            } else if (tile.existing) {
+                sum += tally_tile(tile, {tile.existing, 0}, weigh).lesser;
+            }
+            return true;
+        });
+        return sum;
+    }
+
+    // The last bin gets the weight that a guessed copy lacks. A copy that lacks some of top-p's items is dropped,
+    // without a read of the row if the sample shows that.
+    __device__ void weigh_rest(const State &state, Slice<K> &slice, const Bins &bins) const {
+        const Weigher<K> weigh = state.weigh;
+        Slice<K> whole = slice;
+        whole.copied = NOT_COPIED;
+        const Sample<K> sample{whole};
+        const ThreadTile<K> tile = sample.own_tile();
+        const u32 beyond = tile.ranks(order).within(state.guessed_rank, state.search.LAST_RANK) & tile.existing;
+        RunningSum<u64> copied, sampled, total;
+        copied.add(own_weight(slice, weigh));
+        __syncthreads();
+        sampled.add(tally_tile(tile, {beyond, 0}, weigh).lesser);
+        __syncthreads();
+        const float top_p = weigh.sampling.top_p;
+        if (float(sampled.total) * top_p <= 2 * float(copied.total) * sample.share() * (1 - top_p)) {
+            total.add(own_weight(whole, weigh));
+            if (nucleus_weight(&weigh.sampling, total.total) <= copied.total) {
+                if (threadIdx.x == 0) bins.add(bins.size() - 1, total.total - copied.total);
+                return;
+            }
+        }
+        slice = whole;
     }
 
     // The rest is done by one thread.
@@ -199,7 +248,8 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untype
             (job.top_ks || job.top_k > 1 ? search : 1) + (job.top_ps || job.top_p < 1 ? search : 0) + 2;
         sampler = {job, queue.count(), KeyOrder<typename Task::Key>(key_order(params.type, true)),
                    params.type == HIPC_F16, params.index_type == HIPC_I64};
-        Rows<Task>::run(queue, sampler, job.segments, launch->scratch, passes);
+        Rows<Task>::run(queue, sampler, launch->count, job.segments, launch->scratch, passes,
+                        job.top_k > 0 && !job.top_ks);
     });
     return queue.status();
 }

@@ -1,6 +1,5 @@
 // Sorts 8- and 16-bit keys without values by counting each bit pattern and then writing the output from the counts.
 // The keys are read once and written once.
-#include "sort/clear.cuh"
 #include "sort/tile/tile.cuh"
 
 namespace hipc::sorting {
@@ -227,7 +226,7 @@ template <class K> hipc_status_t run_with(const spec_t &spec, const launch_t &la
                                queue.count(),
                                parts,
                                static_cast<u32 *>(launch.scratch)};
-    clear_early(queue, sort.totals, TOTALS<K> * sizeof(u32));
+    queue.clear(sort.totals, TOTALS<K> * sizeof(u32));
     queue.early_kernel(count_kernel<K>, greater(blocks / parts, 1U) * parts, THREADS, counter_bytes / parts, sort);
     // It needs less memory, but two of its blocks would then share a processor and leave another idle.
     queue.early_kernel(write_kernel<K>, blocks, THREADS, queue.device.shared_bytes / 2, sort);

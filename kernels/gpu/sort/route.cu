@@ -1,5 +1,4 @@
 // Chooses the engine of each call to the sort. Plans, runs and hipc_plan_describe all read routes().
-#include "clear.cuh"
 #include "engine.cuh"
 
 #include "arch/vendor_sort.cuh"
@@ -114,7 +113,7 @@ template <class Visit> void for_each_engine(const spec_t &spec, i64 count, Visit
 }
 
 hipc_status_t prepare(const spec_t *spec, message_t *error) {
-    hipc_status_t status = load_clear_kernel(spec, error);
+    hipc_status_t status = HIPC_OK;
     for_each_engine(*spec, spec->params.radix_sort.max_items, [&](const primitive_t &engine, i64) {
         if (status == HIPC_OK) status = engine.prepare(spec, error);
     });

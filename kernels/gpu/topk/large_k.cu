@@ -1,20 +1,13 @@
 // Top-k for a large k: the best items are selected in the order of their positions, and then sorted. Of a very long
 // array the k best groups are picked first, which saves a read. Segments that are mostly shorter than k are sorted
 // in full.
-#include "radix_select.cuh"
 #include "sort/sorter.cuh"
+#include "topk.cuh"
 
 namespace hipc::topk {
 namespace {
 
 constexpr u32 THREADS = 256;
-
-// Picking groups first pays if it leaves a small part of the items, and they are enough to be worth six launches.
-constexpr i64 ITEMS_PER_PICKED_GROUP = 8 * GROUP;
-
-bool groups_pay(const device_t &device, i64 count, i64 k) {
-    return k <= count / ITEMS_PER_PICKED_GROUP && count >= i64(device.info.processors) << 15;
-}
 
 enum Sorted { WHOLE_RESULT, ROWS_OF_RESULTS, FULL_SEGMENTS };
 
@@ -56,26 +49,7 @@ Scratch carve(scratch_t &scratch, const spec_t &spec, Sorted sorted, i64 count, 
             take<i64>(scratch, spans), take<i64>(scratch, spans), scratch_take(&scratch, 0, 1)};
 }
 
-struct Groups {
-    void *level_1;
-    i64 *picked;
-    Selection selection;
-};
-
-Groups take_groups(scratch_t &scratch, const spec_t &spec, i64 count, i64 k) {
-    const i32 key_bytes = dtype_bytes(spec.params.topk.type);
-    return {take_level(scratch, count, 1, key_bytes), take<i64>(scratch, lesser(k, count / ITEMS_PER_PICKED_GROUP)),
-            take_selection(scratch, *spec.device, key_bytes, k)};
-}
-
 // ---- Selecting, then sorting ----
-
-template <class K> Run<K> writing_to(Run<K> run, void *keys, void *positions, bool wide_positions) {
-    run.out = static_cast<K *>(keys);
-    run.positions = positions;
-    run.wide_positions = wide_positions;
-    return run;
-}
 
 // Before a sort, the padding is what a stable sort leaves last.
 template <class K> __global__ void pad(const Run<K> run, bool before_sort) {
@@ -94,22 +68,12 @@ template <class K> void pad_short_segments(Queue &queue, const Run<K> &run, bool
         queue.kernel(pad<K>, queue.striding_blocks(rows.count * run.k, THREADS), THREADS, run, before_sort);
 }
 
-template <class K> void select_by_groups(Queue &queue, const spec_t &spec, const Run<K> &to, void *scratch_base) {
-    scratch_t scratch = scratch_at(scratch_base);
-    const Groups groups = take_groups(scratch, spec, to.count.bound, to.k);
-    K *const level_1 = static_cast<K *>(groups.level_1);
-    build_level(queue, to, 1, to.level_0(), level_1, nullptr);
-    radix_select(queue, writing_to(to, nullptr, groups.picked, true),
-                 {level_1, 1, nullptr, to.level_size(1, to.count.bound)}, groups.selection);
-    radix_select(queue, to, {to.level_0(), 0, groups.picked, to.k * GROUP}, groups.selection);
-}
-
 template <class K>
 void select_and_sort(Queue &queue, const spec_t &spec, const Run<K> &run, Sorted sorted, const Scratch &scratch) {
-    Run<K> to = run.unsorted ? run : writing_to(run, scratch.keys, scratch.positions, run.wide_positions);
+    Run<K> to = run.unsorted ? run : run.writing_to(scratch.keys, scratch.positions, run.wide_positions);
     if (sorted == WHOLE_RESULT) to.k = lesser(run.k, run.count.bound);
-    if (sorted == WHOLE_RESULT && groups_pay(queue.device, run.count.bound, to.k))
-        select_by_groups(queue, spec, to, scratch.rest);
+    if (sorted == WHOLE_RESULT && groups_pay(run.count.bound, to.k))
+        select_in_best_groups(queue, spec, to, scratch.rest);
     else
         select_best_items(queue, to, scratch.rest);
     if (!run.unsorted && to.k) {
@@ -171,6 +135,7 @@ Sorted last_kind_of_sort(const hipc_topk_params_t &params) {
 hipc_status_t prepare_large(const spec_t *spec, message_t *error) {
     hipc_status_t status = load_kernels(spec, error);
     if (status == HIPC_OK) status = prepare_best_items(spec, error);
+    if (status == HIPC_OK) status = prepare_best_groups(spec, error);
     if (spec->params.topk.flags & HIPC_TOPK_UNSORTED) return status;
     for (int sorted = WHOLE_RESULT; sorted <= last_kind_of_sort(spec->params.topk) && status == HIPC_OK; sorted++)
         status = sorter_for(*spec, Sorted(sorted)).prepare(error);
@@ -179,18 +144,18 @@ hipc_status_t prepare_large(const spec_t *spec, message_t *error) {
 
 size_t large_scratch_bytes(const spec_t &spec, i64 count) {
     const hipc_topk_params_t &params = spec.params.topk;
-    scratch_t groups = scratch_at(nullptr);
-    if (groups_pay(*spec.device, count, 0)) take_groups(groups, spec, count, params.max_k);
+    // A small k comes here only with rows that a block holds.
+    const size_t selection = params.max_k > ALWAYS_BLOCK_K ? greater(best_groups_scratch_bytes(spec, count),
+                                                                     best_items_scratch_bytes(spec, count))
+                                                           : 0;
     size_t most = 0;
     for (int kind = WHOLE_RESULT; kind <= last_kind_of_sort(params); kind++) {
         const Sorted sorted = Sorted(kind);
         const i64 items = sorted_count(sorted, count, params.max_segments, params.max_k);
         const size_t sort = params.flags & HIPC_TOPK_UNSORTED ? 0 : sorter_for(spec, sorted).scratch_bytes(items);
-        const size_t selection =
-            sorted == FULL_SEGMENTS ? 0 : greater(groups.used, best_items_scratch_bytes(spec, count));
         scratch_t scratch = scratch_at(nullptr);
         carve(scratch, spec, sorted, count, params.max_segments, params.max_k);
-        scratch_take(&scratch, greater(selection, sort), 1);
+        scratch_take(&scratch, greater(sorted == FULL_SEGMENTS ? 0 : selection, sort), 1);
         most = greater(most, scratch.used);
     }
     return most;

@@ -1,6 +1,7 @@
 // Top-k. A whole array is taken as one segment, and the way is chosen by k and by the segments' lengths:
 //
 //   k up to 32, short segments    a logical warp for each segment             warp_topk.cuh
+//   larger k, short rows          radix selection in registers, and a sort    large_k.cu
 //   k that is small beside them   a block for each, which descends a pyramid  block_topk.cuh
 //   larger k                      radix selection, and a sort                 large_k.cu
 #include "block_topk.cuh"
@@ -11,7 +12,7 @@ namespace {
 // ---- Tuning ----
 
 // Past the first k, the pyramid needs so many items for each result to save a second read of them.
-constexpr i64 ALWAYS_BLOCK_K = 128, MOST_BLOCK_K = 4096, ITEMS_PER_BLOCK_RESULT = 512;
+constexpr i64 MOST_BLOCK_K = 4096, ITEMS_PER_BLOCK_RESULT = 512;
 
 // Logical warps take rows up to the first length, and up to the second if there are enough to fill the device.
 constexpr i64 ALWAYS_WARP_LENGTH = 256, MOST_WARP_LENGTH = 2048, WARPS_PER_PROCESSOR = 8;
@@ -125,7 +126,9 @@ template <class K> void launch_job(Queue &queue, const spec_t &spec, const topk_
     const Lengths lengths = lengths_of(run.segments, run.count.bound);
     // One block would be slow to pad a whole array's result.
     const i64 wanted = job.form == FORM_WHOLE ? run.k : greater<i64>(lesser(run.k, lengths.longest), 1);
-    if (wanted > most_block_k(spec, run.count.bound) ||
+    const bool held =
+        job.form == FORM_SEGMENTED && wanted > MOST_LANES && !run.segments.begin && block_holds_rows(run);
+    if (held || wanted > most_block_k(spec, run.count.bound) ||
         wanted > greater(ALWAYS_BLOCK_K, lengths.typical / ITEMS_PER_BLOCK_RESULT))
         return run_large(queue, spec, job, scratch_base);
 
@@ -141,7 +144,9 @@ template <class K> void launch_job(Queue &queue, const spec_t &spec, const topk_
 
 // ---- The primitive ----
 
-bool may_be_large(const spec_t &spec) { return spec.params.topk.max_k > ALWAYS_BLOCK_K; }
+bool may_be_large(const spec_t &spec) {
+    return spec.params.topk.max_k > (spec.params.topk.max_segments ? MOST_LANES : ALWAYS_BLOCK_K);
+}
 
 hipc_status_t prepare(const spec_t *spec, message_t *error) {
     hipc_status_t status = load_kernels(spec, error);

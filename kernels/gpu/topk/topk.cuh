@@ -14,6 +14,9 @@ namespace hipc::topk {
 
 constexpr u32 GROUP_BITS = 5, GROUP = 1 << GROUP_BITS, MOST_LEVELS = 5;
 
+// Up to this k, the pyramid serves segments of any length.
+constexpr i64 ALWAYS_BLOCK_K = 128;
+
 // K holds an item's bits. The best item has the least rank.
 template <class K> struct Run {
     const K *in;
@@ -57,6 +60,12 @@ template <class K> struct Run {
     }
 
     __device__ void write_padding(i64 at) const { write(at, 0, -1); }
+
+    Run writing_to(void *keys, void *new_positions, bool wide) const {
+        Run other = *this;
+        other.out = static_cast<K *>(keys), other.positions = new_positions, other.wide_positions = wide;
+        return other;
+    }
 };
 
 template <class K> Run<K> make_run(const hipc_topk_params_t &params, Count count, const topk_job_t &job) {
@@ -108,7 +117,14 @@ void build_level(Queue &queue, const Run<K> &run, u32 level, const K *below, K *
 // Writes each segment's results in the order of their positions, and no padding: best_items.cu.
 hipc_status_t prepare_best_items(const spec_t *spec, message_t *error);
 size_t best_items_scratch_bytes(const spec_t &spec, i64 count);
+template <class K> bool block_holds_rows(const Run<K> &run);
 template <class K> void select_best_items(Queue &queue, const Run<K> &to, void *scratch);
+
+// The same for a very long array, in one read: best_groups.cu.
+bool groups_pay(i64 count, i64 k);
+hipc_status_t prepare_best_groups(const spec_t *spec, message_t *error);
+size_t best_groups_scratch_bytes(const spec_t &spec, i64 count);
+template <class K> void select_in_best_groups(Queue &queue, const spec_t &spec, const Run<K> &to, void *scratch);
 
 // For a k that is large beside the segments: large_k.cu.
 hipc_status_t prepare_large(const spec_t *spec, message_t *error);

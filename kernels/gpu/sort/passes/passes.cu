@@ -1,7 +1,6 @@
 // The host's side of the sort by passes: a stable pass for each digit, from the least significant, in the manner
 // of Onesweep (Adinets and Merrill 2022). docs/sort-internals.md says how its kernels work.
 #include "grid.cuh"
-#include "sort/clear.cuh"
 
 namespace hipc::sorting {
 namespace {
@@ -62,7 +61,7 @@ GridSort<K> plan_grid(const spec_t &spec, const radix_sort_job_t &job, Count cou
 }
 
 template <class K> void launch_grid(Queue &queue, const GridSort<K> &sort) {
-    clear_early(queue, sort.totals, sort.counters() * sizeof(u64));
+    queue.clear(sort.totals, sort.counters() * sizeof(u64));
     queue.early_kernel(count_digits<K>, sort.blocks, THREADS,
                        DigitCounts<K>::copies(sort.digits) * sort.digits.cells() * sizeof(u32), sort);
     if (sort.keys.may_be_in_the_way() || sort.values.may_be_in_the_way())

@@ -1,7 +1,6 @@
 // Deals numbered tasks out to a grid's blocks.
 #pragma once
 
-#include "sort/clear.cuh"
 #include "sort/engine.cuh"
 
 namespace hipc::sorting::tiled {
@@ -61,7 +60,7 @@ template <class T> struct PhaseCounters {
 template <class T> PhaseCounters<T> *zeroed(Queue &queue, void *state, PhaseCounters<T> *in_scratch) {
     static_assert(sizeof *in_scratch <= SEGMENTED_STATE_BYTES);
     if (state) return static_cast<PhaseCounters<T> *>(state);
-    clear_early(queue, in_scratch, sizeof *in_scratch);
+    queue.clear(in_scratch, sizeof *in_scratch);
     return in_scratch;
 }
 
