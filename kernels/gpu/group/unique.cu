@@ -23,16 +23,18 @@ struct Runs {
     __device__ u32 heads(i64 first, i64 end, Quad<u64> &quad) const {
         const u32 wanted = quad_bits(end - first);
         const Quad<u64> packed = keys.start_load<u64>(first, wanted);
-        u64 previous = key_rank(&order, wanted && first ? keys.at(first - 1) : 0);
+        const u64 before = wanted && first ? keys.at(first - 1) : 0;
         quad = keys.unpack(packed);
-        u32 bits = first == 0;
+        const auto changes = [&](auto rank_of) {
+            u32 bits = first == 0;
 #pragma unroll
-        for (u32 j = 0; j < QUAD; j++) {
-            const u64 rank = key_rank(&order, quad.of[j]);
-            bits |= u32(rank != previous) << j;
-            previous = rank;
-        }
-        return bits & wanted;
+            for (u32 j = 0; j < QUAD; j++)
+                bits |= u32(rank_of(quad.of[j]) != rank_of(j ? quad.of[j - 1] : before)) << j;
+            return bits & wanted;
+        };
+        const bool are_integers = !order.negative_flip && order.ceiling == order.ones;
+        return are_integers ? changes([](u64 key) { return key; })
+                            : changes([&](u64 key) { return key_rank(&order, key); });
     }
 };
 

@@ -21,8 +21,8 @@ namespace hipc::selection {
 
 constexpr i64 BLOCKS_PER_PROCESSOR = 2, LEAST_SLICE = 4096, MOST_SLICE = 1 << 29;
 constexpr u32 ITEMS_PER_BIN = 16;
-constexpr i64 SCRATCH_SHARE = 16;               // of the input's bytes
-constexpr i64 LEAST_SPLIT_OF_ONE_READ = 160000; // below this, one block and a guess beat the launches of slices
+constexpr i64 SCRATCH_SHARE = 16;                // of the input's bytes
+constexpr i64 LEAST_SPLIT_PAST_A_GUESS = 160000; // below this, one block and a guess beat the launches of slices
 constexpr u32 LEAST_THREADS = 64, SLICE_THREADS = 512, PROCESSOR_THREADS = BLOCKS_PER_PROCESSOR * SLICE_THREADS;
 constexpr u32 SKEWED_THREADS = 256; // offsets may hide a segment that is long, but too short to be split
 
@@ -212,13 +212,13 @@ public:
         return greater(scratch.used, share_of(count));
     }
 
-    // `passes` is the most that a row can take, and the bins have at least `least_bin_bits`. `reads_once` says that
+    // `passes` is the most that a row can take, and the bins have at least `least_bin_bits`. `guess_pays` says that
     // a guess is likely to leave only the copy to work on.
     static void run(Queue &queue, const Task &task, i64 count, const segments_t &segments, void *scratch,
-                    u32 passes, bool reads_once, u32 least_bin_bits = 0) {
+                    u32 passes, bool guess_pays, u32 least_bin_bits = 0) {
         const i64 longest = segments.begin ? count : lesser(segments.length, count);
         if (!segments.count) return;
-        const Splits<Task> splits = carve(queue.device, count, segments.count, longest, reads_once, scratch);
+        const Splits<Task> splits = carve(queue.device, count, segments.count, longest, guess_pays, scratch);
         if (splits.listed && segments.count > 1) queue.clear(splits.listed, sizeof *splits.listed);
 
         const i64 usual = lesser(segments.begin ? count / segments.count : longest, splits.least_length);
@@ -267,13 +267,13 @@ private:
                 {}};
     }
 
-    static Splits<Task> carve(const device_t &device, i64 count, i64 segments, i64 longest, bool reads_once,
+    static Splits<Task> carve(const device_t &device, i64 count, i64 segments, i64 longest, bool guess_pays,
                               void *base) {
         const Splits<Task> none{nullptr, nullptr, nullptr, 0, 0, INT64_MAX, 0, {}};
         if (count < LEAST_SPLIT) return none;
         scratch_t scratch = scratch_at(base);
         Splits<Task> splits = take_tables(scratch, device, count, segments);
-        if (reads_once) splits.least_length = greater(splits.least_length, LEAST_SPLIT_OF_ONE_READ);
+        if (guess_pays) splits.least_length = greater(splits.least_length, LEAST_SPLIT_PAST_A_GUESS);
         if (longest < splits.least_length) return none;
         const size_t taken = scratch.used + 2 * SCRATCH_ALIGNMENT, left = greater(share_of(count), taken) - taken;
         splits.rooms.capacity = u32(left / ENTRY_BYTES / splits.most_slices / CAPACITY_STEP * CAPACITY_STEP);

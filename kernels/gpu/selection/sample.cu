@@ -6,6 +6,8 @@
 namespace hipc::selection {
 namespace {
 
+constexpr i64 ROWS_THAT_GUESS = 12;
+
 template <class K> struct Weigher {
     sampling_t sampling;
     float best;
@@ -248,8 +250,10 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *untype
             (job.top_ks || job.top_k > 1 ? search : 1) + (job.top_ps || job.top_p < 1 ? search : 0) + 2;
         sampler = {job, queue.count(), KeyOrder<typename Task::Key>(key_order(params.type, true)),
                    params.type == HIPC_F16, params.index_type == HIPC_I64};
-        Rows<Task>::run(queue, sampler, launch->count, job.segments, launch->scratch, passes,
-                        job.top_k > 0 && !job.top_ks);
+        // Top-p alone reads a row twice, so few rows are still better split.
+        const bool guess_pays =
+            job.top_ks || job.top_k || ((job.top_ps || job.top_p < 1) && job.segments.count >= ROWS_THAT_GUESS);
+        Rows<Task>::run(queue, sampler, launch->count, job.segments, launch->scratch, passes, guess_pays);
     });
     return queue.status();
 }
