@@ -17,10 +17,9 @@ KNOWN_SPILLS = {
     "sorting::large::finish_kernel<unsigned long,": 32,
     "sorting::sort_buckets<": 256,
     "sorting::group_tiles<unsigned short>": 64,
-    "selection::take_rows<selection::BestItems<unsigned long>": 64,
-    "selection::take_rows<selection::Quantiles<": 64,
     # The compiler reserves these bytes, but no instruction touches them.
     "fold_segments<MappedSource<RealSum<": 64,
+    "selection::take_rows<selection::Quantiles<": 64,
 }
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 

@@ -94,6 +94,11 @@ const call_shape_t *other_shapes(int *count) {
         {"topk_segmented", HIPC_U32, 100001, 3000, 200},
         {"sample", HIPC_F32, 200001, 150000, 0},
         {"quantile", HIPC_F32, 200001, 0, 0},
+        {"topk_segmented", HIPC_F32, 60001, 30000, 500},
+        {"sample", HIPC_F32, 60001, 30000, 0},
+        {"quantile_segmented", HIPC_F32, 10001, 100, 0},
+        {"quantile_segmented", HIPC_F32, 10001, 700, 0},
+        {"reduce_segmented", HIPC_F32, 10000, 10, 0},
     };
     static shape_list_t list;
     list.count = 0;

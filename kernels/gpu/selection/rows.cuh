@@ -23,7 +23,7 @@ constexpr i64 BLOCKS_PER_PROCESSOR = 2, LEAST_SLICE = 4096, MOST_SLICE = 1 << 29
 constexpr u32 ITEMS_PER_BIN = 16;
 constexpr i64 SCRATCH_SHARE = 16;                // of the input's bytes
 constexpr i64 LEAST_SPLIT_PAST_A_GUESS = 160000; // below this, one block and a guess beat the launches of slices
-constexpr u32 LEAST_THREADS = 64, SLICE_THREADS = 512, PROCESSOR_THREADS = BLOCKS_PER_PROCESSOR * SLICE_THREADS;
+constexpr u32 LEAST_THREADS = 64, SLICE_THREADS = MOST_THREADS / BLOCKS_PER_PROCESSOR; // a processor holds the most
 constexpr u32 SKEWED_THREADS = 256; // offsets may hide a segment that is long, but too short to be split
 
 constexpr u32 bin_bits_for(size_t key_bytes) { return key_bytes == 1 ? 8 : key_bytes == 2 ? 10 : 11; }
@@ -109,7 +109,7 @@ __device__ void list_split_row(const Splits<Task> &splits, const Row &row, const
 constexpr size_t working_bytes(u32 bin_bits, u32 threads) { return Bins::bytes(bin_bits) + threads * sizeof(u32); }
 
 template <class Task>
-__global__ void __launch_bounds__(MOST_THREADS, room_for(MOST_THREADS, PROCESSOR_THREADS / MOST_THREADS))
+__global__ void __launch_bounds__(MOST_THREADS)
     take_rows(const __grid_constant__ Task task, const __grid_constant__ Splits<Task> splits, i64 segments,
               u32 bin_bits, u32 capacity) {
     using K = typename Task::Key;
@@ -285,7 +285,7 @@ private:
 
     // A copy is made once, so it should be much shorter than the row.
     static u32 shared_capacity(const device_t &device, u32 threads, u32 bin_bits, i64 length) {
-        const size_t share = size_t(device.shared_bytes) / PROCESSOR_THREADS * threads;
+        const size_t share = size_t(device.shared_bytes) / MOST_THREADS * threads;
         const size_t taken = working_bytes(bin_bits, threads) + sizeof(typename Task::State) + 3072;
         return u32(lesser((greater(share, taken) - taken) / ENTRY_BYTES, size_t(length) / 4) / CAPACITY_STEP *
                    CAPACITY_STEP);
