@@ -10,7 +10,7 @@ enum {
     FEATURE_SHARED_99K = 2,     // more than 64 KB of shared memory for a block
     FEATURE_SHARED_227K = 4,    // more than 99 KB
     FEATURE_HOPPER = 8,         // early launches, bulk copies and fast FP64
-    FEATURE_FULL_POLICIES = 16, // without it, the sample sort reaches its rare paths with few items
+    FEATURE_FULL_POLICIES = 16, // without it, the sort reaches its rare paths with few items
     FEATURE_AVX512 = 32,        // read as FEATURE_AVX2 is
 };
 

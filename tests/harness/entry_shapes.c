@@ -67,6 +67,11 @@ const call_shape_t *sort_shapes(int *count) {
             if (widths[w] != 3 && (hipc_dtype_bytes(types[t]) >= 4 || widths[w] != 8))
                 add_large_sort(&list, options);
         }
+    for (hipc_dtype_t type = HIPC_F32; type <= HIPC_F64; type++) // keys alone that must keep their order
+        add(&list, (call_shape_t){find_entry_point("radix_sort"),
+                                  {.type = type, .flags = HIPC_SORT_NANS_BY_BITS},
+                                  5 << 20,
+                                  .enough = 60000});
     *count = list.count;
     return list.shapes;
 }

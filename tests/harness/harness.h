@@ -64,6 +64,9 @@ extern const target_t *target;
 // Gives the target a new context, between cases.
 void reopen_target(void);
 
+// Until the test ends.
+void hide_features(uint32_t features);
+
 // Prints the reason, and skips the rest of the test.
 _Noreturn void skip_because(const char *format, ...) PRINTF_LIKE(1);
 

@@ -30,6 +30,7 @@ uint64_t seed_offset;
 size_t tests_skipped;
 
 static bool slow_wanted;
+static uint32_t hidden_by_test;
 static suite_t suites[MAX_SUITES];
 static size_t suite_count;
 
@@ -50,6 +51,7 @@ static bool chosen(const suite_t *suite, const char *test, char **patterns) {
 static int clean_up(void **state) {
     (void)state;
     case_clean_up();
+    if (hidden_by_test) hide_features(0);
     return 0;
 }
 
@@ -80,7 +82,7 @@ static bool open_target(target_t *opened) {
     if (bare_wanted && opened->params.backend == HIPC_BACKEND_CUDA)
         opened->params.allocate = cuda_allocate, opened->params.deallocate = cuda_deallocate;
     const uint32_t given = feature_mask();
-    opened->features = given & ~opened->hidden_features;
+    opened->features = given & ~opened->hidden_features & ~hidden_by_test;
     set_feature_mask(opened->features);
     const hipc_status_t status = hipc_context_create(&opened->context, &opened->params);
     set_feature_mask(given);
@@ -104,6 +106,11 @@ static bool open_target(target_t *opened) {
 void reopen_target(void) {
     hipc_context_destroy(target->context);
     assert_true(open_target((target_t *)target));
+}
+
+void hide_features(uint32_t features) {
+    hidden_by_test = features;
+    reopen_target();
 }
 
 static int run_targets(const char *word, uint64_t first_seed, uint64_t rounds, char **patterns) {

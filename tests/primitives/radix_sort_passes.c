@@ -40,7 +40,10 @@ static void check_case(sort_options_t options, int64_t n, pattern_t pattern) {
     case_end();
 }
 
-// No other engine takes values of these widths.
+// Otherwise it takes millions of items to reach many passes.
+static void gather_only_wide_values(void) { hide_features(FEATURE_FULL_POLICIES); }
+
+// No other engine then takes values of these widths.
 static sort_options_t unusual_options(hipc_dtype_t type) {
     for (;;) {
         const sort_options_t options = random_sort_options(type);
@@ -52,6 +55,9 @@ static sort_options_t unusual_options(hipc_dtype_t type) {
 static void takes_these_calls(void **state) {
     (void)state;
     require_tuned("the sort by passes");
+    if (target->features & FEATURE_FULL_POLICIES)
+        expect_route((sort_options_t){.type = HIPC_U32, .value_bytes = 5}, IN_A_GRID, "gather");
+    gather_only_wide_values();
     const sort_options_t wide = {.type = HIPC_U16, .value_bytes = 40};
     for (size_t t = 0; t < COUNT_OF(ONE_TYPE_PER_WIDTH); t++) {
         const sort_options_t options = unusual_options(ONE_TYPE_PER_WIDTH[t]);
@@ -69,6 +75,7 @@ static void takes_these_calls(void **state) {
 
 static void sorts_every_type_and_pattern(void **state) {
     (void)state;
+    gather_only_wide_values();
     FOR_EACH_DTYPE(type) {
         for (pattern_t pattern = 0; pattern < KEY_PATTERNS; pattern++) {
             check_case(unusual_options(type), 1 + random_below(2000), pattern);
@@ -80,6 +87,7 @@ static void sorts_every_type_and_pattern(void **state) {
 // One block's capacity is a multiple of 128 that depends on the types and on the device.
 static void sorts_around_boundaries(void **state) {
     (void)state;
+    gather_only_wide_values();
     static const int64_t sizes[] = {
         7, 32, 128, 2048, MOST_IN_ONE_BLOCK, 7 * LEAST_TILE, 7 * LEAST_TILE + RANKED_TWICE, 17 * LEAST_TILE};
     for (size_t s = 0; s < COUNT_OF(sizes); s++)
@@ -121,9 +129,17 @@ static void makes_positions(void **state) {
         }
 }
 
+static void gathers_unusual_values(void **state) {
+    (void)state;
+    for (int round = 0; round < 24; round++)
+        check_case(unusual_options(round % 2 ? HIPC_U32 : HIPC_F64), IN_A_GRID - random_below(3000),
+                   some_pattern());
+}
+
 // Only some of the keys' bytes differ. Their number decides on the device which buffer the first pass writes.
 static void skips_passes_and_ends_in_the_output(void **state) {
     (void)state;
+    gather_only_wide_values();
     static const uint64_t differing[] = {0, 0xff, 0x100, 0xff00ff, 0xff00000000000100, 0x01010100, UINT64_MAX};
     for (size_t d = 0; d < COUNT_OF(differing); d++)
         for (int placement = 0; placement < 5; placement++) {
@@ -147,6 +163,7 @@ static void skips_passes_and_ends_in_the_output(void **state) {
 // One key alone makes a pass needed, wherever it lies.
 static void notices_one_different_key(void **state) {
     (void)state;
+    gather_only_wide_values();
     static const int64_t places[] = {0, 1, LEAST_TILE - 1, IN_A_GRID / 2, IN_A_GRID - 1};
     for (size_t p = 0; p < COUNT_OF(places); p++) {
         if (!worth_running(IN_A_GRID)) continue;
@@ -162,6 +179,7 @@ static void notices_one_different_key(void **state) {
 
 static void sorts_several_tiles_in_each_block(void **state) {
     (void)state;
+    gather_only_wide_values();
     require_tuned_gpu("millions of items in tiles");
     check_case((sort_options_t){.type = HIPC_I16, .value_bytes = 16, .flags = HIPC_SORT_OVERWRITE_INPUT}, 2500000,
                KEYS_RANDOM);
@@ -171,6 +189,7 @@ static void sorts_several_tiles_in_each_block(void **state) {
 // Digits have nine bits where that saves a pass.
 static void sorts_by_digits_of_every_width(void **state) {
     (void)state;
+    gather_only_wide_values();
     static const int32_t widths[] = {0, 1, 8, 9, 10, 17, 18, 19, 25, 27, 28, 45, 63};
     for (size_t w = 0; w < COUNT_OF(widths); w++)
         for (int round = 0; round < 3; round++) {
@@ -235,7 +254,8 @@ static void makes_huge_positions(void **state) {
 
 SUITE(radix_sort_passes, cmocka_unit_test(takes_these_calls), cmocka_unit_test(sorts_every_type_and_pattern),
       cmocka_unit_test(sorts_around_boundaries), cmocka_unit_test(moves_values_of_any_width),
-      cmocka_unit_test(makes_positions), cmocka_unit_test(skips_passes_and_ends_in_the_output),
-      cmocka_unit_test(notices_one_different_key), cmocka_unit_test(sorts_several_tiles_in_each_block),
-      cmocka_unit_test(sorts_by_digits_of_every_width), cmocka_unit_test(leaves_many_values_to_cub),
-      cmocka_unit_test(laps_the_look_back_ring), cmocka_unit_test(makes_huge_positions))
+      cmocka_unit_test(makes_positions), cmocka_unit_test(gathers_unusual_values),
+      cmocka_unit_test(skips_passes_and_ends_in_the_output), cmocka_unit_test(notices_one_different_key),
+      cmocka_unit_test(sorts_several_tiles_in_each_block), cmocka_unit_test(sorts_by_digits_of_every_width),
+      cmocka_unit_test(leaves_many_values_to_cub), cmocka_unit_test(laps_the_look_back_ring),
+      cmocka_unit_test(makes_huge_positions))

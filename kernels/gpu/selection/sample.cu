@@ -116,7 +116,8 @@ template <class K> struct Sampler {
         __syncthreads();
         if (state.done || (state.phase != COUNT && state.phase != WEIGHT)) return;
         state.search.narrow(bins);
-        if (threadIdx.x == 0 && state.search.is_found()) after_search(state, row);
+        if (threadIdx.x) return;
+        if (state.search.is_found()) after_search(state, row);
     }
 
 private:

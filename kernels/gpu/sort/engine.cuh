@@ -22,6 +22,9 @@ CountRange small_sort_counts(const spec_t &spec);
 CountRange digit_tile_counts(const spec_t &spec);
 CountRange sample_sort_counts(const spec_t &spec);
 
+// For items with wide values, in the smallest blocks.
+bool digit_tiles_have_room(const spec_t &spec);
+
 // Of the sort by passes, if it can skip none.
 u32 pass_count(const spec_t &spec);
 

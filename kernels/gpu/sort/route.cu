@@ -11,6 +11,18 @@ namespace {
 // Wider values are better gathered once by sorted positions than moved in every pass.
 constexpr i32 WIDEST_CARRIED = 16;
 
+// So are narrower ones that the fastest engines do not take, while the gather finds them in the cache.
+constexpr i64 MOST_GATHERED_NARROW = 1 << 22;
+
+// Of the kernels for segments, only the sort by digits moves wide values well.
+constexpr i32 WIDEST_IN_TILES = 64;
+
+bool has_few_or_long_segments(const spec_t &spec, Count, const radix_sort_job_t &job) {
+    using namespace tiled::segment_policy;
+    return job.segments.count <= FEW_SEGMENTS ||
+           (!job.segments.begin && job.segments.length > 1 << network_log(key_bytes_of(spec)));
+}
+
 // CUB keeps more items under way than our passes do, which tells on long arrays of wide items, unless our wider
 // digits save one pass of few. rocPRIM would need passes of its own to recode the keys.
 CountRange counts_that_the_vendor_wins(const spec_t &spec) {
@@ -50,7 +62,7 @@ struct Route {
 };
 
 // The first route that covers a call and takes it gets it.
-std::array<Route, 10> routes(const spec_t &spec, form_t form) {
+std::array<Route, 11> routes(const spec_t &spec, form_t form) {
     using namespace tiled;
     const hipc_radix_sort_params_t &params = spec.params.radix_sort;
     const i32 key_bytes = key_bytes_of(spec), value_bytes = params.value_bytes;
@@ -69,16 +81,22 @@ std::array<Route, 10> routes(const spec_t &spec, form_t form) {
     if (three_passes && !pairs) sampled.least *= 4;
     const CountRange one_tile = array && value_bytes <= WIDEST_CARRIED ? digit_tile_counts(spec) : NO_COUNTS;
     const CountRange by_vendor = tuned ? counts_that_the_vendor_wins(spec) : ALL_COUNTS;
+    const bool wide = value_bytes > WIDEST_CARRIED;
+    const bool odd =
+        array && !plain && pass_count(spec) > 2 && !(spec.device->hidden_features & FEATURE_FULL_POLICIES);
+    const bool wide_in_tiles = segments && wide && value_bytes <= WIDEST_IN_TILES && digit_tiles_have_room(spec);
+    const CountRange gathered = {0, wide ? INT64_MAX : MOST_GATHERED_NARROW};
     // clang-format off
     return {{
         // engine         serves                                           counts          takes
         {segmented_sort,  segments && value_bytes <= WIDEST_CARRIED,       {0, INT32_MAX}, nullptr},
+        {segmented_sort,  wide_in_tiles,                                   {0, INT32_MAX}, has_few_or_long_segments},
         {small_sort,      plain,                                           small,          aligned},
         {counting_sort,   array && key_bytes <= 2 && has_bare_keys(spec),  counted,        nullptr},
         {vendor_engine,   pairs && three_passes && vendor_serves,          by_vendor,      vendor_takes_call},
         {sample_sort,     plain && pass_count(spec) > 2,                   sampled,        aligned},
         {digit_tile_sort, array,                                           one_tile,       nullptr},
-        {gathering_sort,  whole && value_bytes > WIDEST_CARRIED,           ALL_COUNTS,     tuned ? gathering_pays : nullptr},
+        {gathering_sort,  whole && (wide || odd),                          gathered,       tuned ? gathering_pays : nullptr},
         {vendor_engine,   whole && vendor_serves,                          by_vendor,      vendor_takes_call},
         {pass_sort,       array,                                           ALL_COUNTS,     nullptr},
         {general_sort,    true,                                            ALL_COUNTS,     nullptr},

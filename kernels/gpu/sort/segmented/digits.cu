@@ -337,6 +337,11 @@ hipc_status_t load_digit_kernels(const spec_t *spec, message_t *error) { return 
 
 namespace hipc::sorting {
 
+bool digit_tiles_have_room(const spec_t &spec) {
+    using namespace tiled;
+    return block_shape(spec, LEAST_THREADS).capacity > digit_policy::ALL_PAIRS_ITEMS;
+}
+
 CountRange digit_tile_counts(const spec_t &spec) {
     return {0, lesser(tiled::one_tile_shape(spec, INT64_MAX).capacity, tiled::digit_policy::MOST_IN_ONE_BLOCK)};
 }

@@ -173,7 +173,7 @@ private:
     template <class Word, bool WHOLE, class Index>
     __device__ __forceinline__ void store_words(void *to, const char *from, Index index) const {
         constexpr u32 AT_ONCE = ROWS_AT_ONCE;
-        const u32 words = WHOLE ? 1 : job.value_shape.words, reciprocal = INT32_MAX / words + 1,
+        const u32 words = WHOLE ? 1 : job.value_bytes() / u32(sizeof(Word)), reciprocal = INT32_MAX / words + 1,
                   total = count * words;
 #pragma unroll 1
         for (u32 first = warp_id() * AT_ONCE * WARP + lane_id(); first < total; first += AT_ONCE * blockDim.x) {
