@@ -5,10 +5,11 @@ bench/groups_vs_frameworks.py [--gpu] [--log2-items 24] [--jobs scatter]
 """
 
 from collections.abc import Iterator
+from ctypes import byref
 from pathlib import Path
 from typing import Any
 
-from beside_frameworks import Case, Machine, c, compare
+from beside_frameworks import Case, Machine, c, compare, sized
 
 
 def whole_reductions(m: Machine, n: int) -> Iterator[Case]:
@@ -128,6 +129,22 @@ def unique_keys(m: Machine, name: str, n: int, distinct: int) -> Iterator[Case]:
     )
 
 
+def uneven_segments(m: Machine, n: int) -> Iterator[Case]:
+    """PyTorch has no such sort, so its time is that of the whole array's."""
+    xp, x, segments, short = m.xp, m.floats(n).astype("float16"), 500, min(100, n // 1000)
+    offsets = xp.append(xp.arange(segments) * short, n)
+    positions, owners = xp.empty(n, "int64"), xp.minimum(xp.arange(n) // short, segments - 1)
+    m.make_plan("radix_sort", max_items=n, max_segments=segments, key_type=c.F16, value_bytes=8, flags=c.SORT_INDICES)
+    cuts = byref(sized("segments", count=segments, begin=m.address(offsets)))
+    yield Case(
+        "one long segment among 499 short f16 + positions",
+        m.call("radix_sort_segmented", x, None, None, positions, n, cuts),
+        positions,
+        lambda: xp.argsort(owners * 32.0 + x, kind="stable") - offsets[owners],
+        lambda: m.tensor(x).argsort(stable=True),
+    )
+
+
 def cases(m: Machine, n: int) -> Iterator[Case]:
     yield from along_axis(m, "sums of rows of 8 f32", (n // 8, 8), 1)
     yield from whole_reductions(m, n)
@@ -146,6 +163,7 @@ def cases(m: Machine, n: int) -> Iterator[Case]:
     yield from query(m, n)
     yield from unique_keys(m, "2^20 distinct", n, 1 << 20)
     yield from unique_keys(m, "mostly distinct", n, 1 << 40)
+    yield from uneven_segments(m, 2_500_000 * n >> 26)
 
 
 if __name__ == "__main__":

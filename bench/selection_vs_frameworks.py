@@ -74,7 +74,8 @@ def quantiles(m: Machine, name: str, x: Any, q: list[float]) -> Iterator[Case]:
     m.make_plan("quantile", max_items=x.size, max_segments=rows, type=c.F32 if x.itemsize == 4 else c.F64)
     segments = byref(sized("segments", count=rows, length=length))
     ours = m.call("quantile_segmented", x, out, x.size, (c_double * len(q))(*q), len(q), segments)
-    yield Case(name, ours, out, lambda: m.xp.quantile(x, q, 1), lambda: m.tensor(x).sort())
+    axis = 1 if rows > 1 else None  # along a single row, CuPy 14.2 reads out of bounds
+    yield Case(name, ours, out, lambda: m.xp.quantile(x, q, axis), lambda: m.tensor(x).sort())
 
 
 def middle_item(m: Machine, x: Any) -> Iterator[Case]:
