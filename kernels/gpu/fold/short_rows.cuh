@@ -83,9 +83,9 @@ bool queue_short_rows(Queue &queue, const Op &op, const typename Op::In *in, con
     u32 lane_bits = 0;
     while (most_items << lane_bits < length) lane_bits++;
     const u32 lane_items = packed ? PER_PACK : divide_up(length, 1u << lane_bits);
-    queue.early_kernel(fold_short_rows<Op>,
-                       divide_up<i64>(segments.count, SHORT_ROW_THREADS * ROWS_PER_THREAD >> lane_bits),
-                       SHORT_ROW_THREADS, 0, op,
+    const i64 blocks = divide_up<i64>(segments.count, SHORT_ROW_THREADS * ROWS_PER_THREAD >> lane_bits);
+    if (blocks > UINT32_MAX / SHORT_ROW_THREADS) return false; // rows may overlap, and AMD's grids are no larger
+    queue.early_kernel(fold_short_rows<Op>, blocks, SHORT_ROW_THREADS, 0, op,
                        {in, segments.count, segments.stride, length, lane_bits, lane_items, packed}, results);
     return true;
 }

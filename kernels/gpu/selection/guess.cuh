@@ -88,7 +88,8 @@ __device__ Rank<K> copy_best_items(Slice<K> &slice, const Bins &bins, const KeyO
     if (slice.length < LEAST_GUESSED_LENGTH || !slice.room.capacity) return 0;
     // Counts in the sample vary by their square root.
     const Sample<K> sample{slice};
-    const float fitting = float(slice.room.capacity) * sample.share(), expected = float(needed) * sample.share();
+    const float fitting = float(lesser(slice.room.capacity, slice.length)) * sample.share(),
+                expected = float(needed) * sample.share();
     const float wanted =
         needed ? expected + 4 * sqrtf(expected) + 6
                : lesser(fitting - 4 * sqrtf(fitting), float(sample.size()) / ITEMS_PER_UNCOUNTED_COPY);
