@@ -36,7 +36,7 @@ static void add_large_sort(shape_list_t *list, plan_options_t options) {
 }
 
 // For all pairs, a search, and a grid; then segments of all lengths at once, a few long ones, one that is cut into
-// chunks, and one digit.
+// chunks, one digit, and two.
 static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     const entry_point_t *const whole = find_entry_point("radix_sort");
     const entry_point_t *const segmented = find_entry_point("radix_sort_segmented");
@@ -53,6 +53,8 @@ static void add_small_sorts(shape_list_t *list, plan_options_t options) {
     options.flags = HIPC_SORT_BIT_RANGE;
     options.end_bit = 6;
     if (pairs) add(list, (call_shape_t){whole, options, .count = 500});
+    options.end_bit = 18; // by passes: with more, odd values are gathered
+    if (options.value_bytes == 3 && !narrow) add(list, (call_shape_t){whole, options, 20001, .in_place = true});
 }
 
 const call_shape_t *sort_shapes(int *count) {

@@ -141,13 +141,14 @@ static void past_32_bits(void **state) {
     require_huge(2 * (size_t)count);
     case_begin_plain("2^32 + 5 u8");
     uint8_t *items = device_raw((size_t)count), *bools = device_raw((size_t)count);
-    hipc_plan plan = CASE_PLAN(gather, .max_items = count, .type = HIPC_U8, .output_type = HIPC_BOOL,
-                               .flags = HIPC_GATHER_DISTINCT);
+    hipc_plan plan = CASE_PLAN(gather, .max_items = count, .type = HIPC_U8, .flags = HIPC_GATHER_DISTINCT);
+    hipc_plan to_bool = CASE_PLAN(gather, .max_items = count, .type = HIPC_U8, .output_type = HIPC_BOOL,
+                                  .flags = HIPC_GATHER_DISTINCT);
     CASE_RUN(plan, count, hipc_fill(plan, bools, count, &(uint8_t){77}, call));
     assert_memory_equal(download(bools + count - 6, 6, 1), ((const uint8_t[]){77, 77, 77, 77, 77, 77}), 6);
     CASE_RUN(plan, count, hipc_iota(plan, items, count, NULL, NULL, call));
     assert_memory_equal(download(items + count - 6, 6, 1), ((const uint8_t[]){255, 0, 1, 2, 3, 4}), 6);
-    CASE_RUN(plan, count, hipc_convert(plan, items, bools, count, call));
+    CASE_RUN(to_bool, count, hipc_convert(to_bool, items, bools, count, call));
     assert_memory_equal(download(bools + count - 6, 6, 1), ((const uint8_t[]){1, 0, 1, 1, 1, 1}), 6);
     case_end();
 }

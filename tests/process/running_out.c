@@ -138,7 +138,9 @@ static void fail_each_request(const entry_point_t *entry, int64_t count, int way
         live_a_whole_life(&c, &params, way & WITH_OWN_STREAM ? HIPC_PLAN_OWN_STREAM : 0);
         faults.watching = false;
         // The case's arrays keep the record and the event of the call's fence, unless making it was what failed.
-        if (faults.blocks && !(target->gpu && faults.blocks == 2)) case_fail("%d blocks leaked", faults.blocks);
+        // A driver's events are not counted.
+        const int of_fence = target->own_emulator ? 2 : target->gpu;
+        if (faults.blocks && faults.blocks != of_fence) case_fail("%d blocks leaked", faults.blocks);
         if (request < (target->own_emulator ? 9 : 4) && faults.until_failure >= 0)
             case_fail("the library's requests are not seen");
         expect_entry_results(&c);

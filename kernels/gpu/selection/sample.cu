@@ -116,8 +116,9 @@ template <class K> struct Sampler {
         __syncthreads();
         if (state.done || (state.phase != COUNT && state.phase != WEIGHT)) return;
         state.search.narrow(bins);
-        if (threadIdx.x) return;
-        if (state.search.is_found()) after_search(state, row);
+        const bool found = state.search.is_found();
+        __syncthreads(); // what follows begins another search
+        if (found && threadIdx.x == 0) after_search(state, row);
     }
 
 private:
