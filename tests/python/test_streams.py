@@ -9,7 +9,7 @@ import pytest
 import hipc
 
 COUNT = 1 << 20
-SLEEP_CYCLES = 100_000_000
+SLEEP_CYCLES = 500_000_000  # a quarter of a second: a busy host must get through a call meanwhile
 RISING = np.arange(1, COUNT + 1)
 SLEEP = """extern "C" __global__ void sleep(long long cycles) {
     for (const long long start = clock64(); clock64() - start < cycles;) {}
