@@ -53,6 +53,7 @@ void limit_to_sm86(device_t &device) {
     if (device.shared_bytes > SM86_SHARED_BYTES) device.shared_bytes = SM86_SHARED_BYTES;
 }
 
+#if CUDART_VERSION >= 13000
 // A CUkernel serves every device and context, so each thread can keep those that it used last.
 cudaError_t find_kernel(const void *entry, CUkernel &kernel) {
     constexpr uintptr_t SLOTS = 61;
@@ -67,6 +68,29 @@ cudaError_t find_kernel(const void *entry, CUkernel &kernel) {
     slot = {entry, kernel};
     return cudaSuccess;
 }
+
+// Through the driver, which costs the host less than through the runtime.
+cudaError_t launch_kernel(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
+                          cudaStream_t stream, void **params) {
+    CUkernel kernel = nullptr;
+    CUDA_TRY(find_kernel(entry, kernel));
+    CUlaunchAttribute overlap{};
+    overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, unsigned(shared_bytes), stream, &overlap, early};
+    return DRIVER(cuLaunchKernelEx, &config, reinterpret_cast<CUfunction>(kernel), params, nullptr);
+}
+#else
+// The driver does not take the handle that CUDA 12.4's cudaGetKernel gives.
+cudaError_t launch_kernel(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
+                          cudaStream_t stream, void **params) {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{blocks, threads, shared_bytes, stream, &overlap, early};
+    return cudaLaunchKernelExC(&config, entry, params);
+}
+#endif
 
 // Of the current context. Outside MPS the driver has no answer, and all processors serve it.
 void limit_to_mps_share(hipc_device_info_t &info) {
@@ -145,22 +169,14 @@ cudaError_t load_kernels_beside(const void *anchor, const device_t &device) {
     return cudaSuccess;
 }
 
-// Through the driver, which costs the host less than through the runtime.
 cudaError_t launch_entry(const void *entry, unsigned blocks, unsigned threads, size_t shared_bytes, bool early,
                          const device_t &device, cudaStream_t stream, void **params) {
-    CUkernel kernel = nullptr;
-    CUDA_TRY(find_kernel(entry, kernel));
     if (device.hidden_features & (FEATURE_SHARED_99K | FEATURE_SHARED_227K)) { // the card would allow more
         cudaFuncAttributes declared;
         CUDA_TRY(cudaFuncGetAttributes(&declared, entry));
         if (declared.sharedSizeBytes + shared_bytes > size_t(device.shared_bytes)) return cudaErrorInvalidValue;
     }
-    CUlaunchAttribute overlap{};
-    overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-    overlap.value.programmaticStreamSerializationAllowed = 1;
-    const unsigned attributes = early && device.capability >= 90;
-    const CUlaunchConfig config{blocks, 1, 1, threads, 1, 1, unsigned(shared_bytes), stream, &overlap, attributes};
-    return DRIVER(cuLaunchKernelEx, &config, reinterpret_cast<CUfunction>(kernel), params, nullptr);
+    return launch_kernel(entry, blocks, threads, shared_bytes, early && device.capability >= 90, stream, params);
 }
 
 // The way back goes through the driver: cudaSetDevice would start a context on a GPU that the thread never used.
