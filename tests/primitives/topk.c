@@ -15,6 +15,7 @@ typedef struct {
     bool segmented;
     layout_t layout;
     int64_t length;
+    enum { ANY_OUTPUTS, SORTED_POSITIONS, SORTED_ITEMS } outputs;
 } setup_t;
 
 static void *items_for(const setup_t *setup, int64_t count) {
@@ -137,10 +138,11 @@ static int64_t begin_case(const setup_t *setup) {
 static void run_and_check(const setup_t *setup, int64_t count, const test_segments_t *segments) {
     const uint32_t flags = (random_below(2) ? HIPC_TOPK_SMALLEST : 0) |
                            (random_below(3) ? 0 : HIPC_TOPK_NANS_BY_BITS) |
-                           (random_below(3) ? 0 : HIPC_TOPK_UNSORTED);
+                           (setup->outputs || random_below(3) ? 0 : HIPC_TOPK_UNSORTED);
     const hipc_dtype_t index_type = random_below(2) ? HIPC_I32 : HIPC_I64;
     const size_t bytes = hipc_dtype_bytes(setup->type), index_bytes = hipc_dtype_bytes(index_type);
-    const int64_t k = setup->k, results = segments->segments.count * k, outputs = random_below(6);
+    const int64_t k = setup->k, results = segments->segments.count * k;
+    const int64_t outputs = setup->outputs ? setup->outputs - SORTED_POSITIONS : random_below(6);
     const void *const items = items_for(setup, count), *const in = device_input(items, count, bytes);
     void *const out = outputs == 0 ? NULL : device_output(results, bytes);
     void *const positions = outputs == 1 ? NULL : device_output(results, index_bytes);
@@ -165,7 +167,7 @@ static void check_whole(hipc_dtype_t type, int shape, int64_t n, int64_t k) {
 }
 
 static void check_segments(hipc_dtype_t type, int shape, int64_t n, int64_t k, layout_t layout, int64_t length) {
-    const setup_t setup = {type, shape, n, k, true, layout, length};
+    const setup_t setup = {type, shape, n, k, true, layout, length, ANY_OUTPUTS};
     const int64_t count = begin_case(&setup);
     const test_segments_t segments = random_segments(layout, count, n, length);
     run_and_check(&setup, count, &segments);
@@ -249,6 +251,24 @@ static void rows_around_what_a_block_holds(void **state) {
             check_segments(any_type(), any_shape(), 2 * length, 33 + random_below(length), LAYOUT_ROWS, length);
 }
 
+// With one output, a GPU sorts the rows' results in batches.
+static void many_results_in_one_output(void **state) {
+    (void)state;
+    for (int round = 0; round < 4; round++) {
+        const setup_t setup = {round < 2 ? HIPC_F64 : HIPC_F32,
+                               any_shape(),
+                               150000,
+                               1000,
+                               true,
+                               LAYOUT_ROWS,
+                               2000,
+                               round % 2 ? SORTED_ITEMS : SORTED_POSITIONS};
+        const int64_t count = begin_case(&setup);
+        const test_segments_t segments = random_segments(setup.layout, count, setup.n, setup.length);
+        run_and_check(&setup, count, &segments);
+    }
+}
+
 static void rows_that_fill_the_device(void **state) {
     (void)state;
     const int64_t rows = target->emulated ? 17 : target->gpu ? 1100 : 100;
@@ -273,7 +293,8 @@ static void long_segments_among_short_ones(void **state) {
                                shape % 3 ? 1 + random_below(32) : 40 + 100 * (shape % 2),
                                true,
                                LAYOUT_CSR,
-                               0};
+                               0,
+                               ANY_OUTPUTS};
         const int64_t count = begin_case(&setup);
         const test_segments_t segments = given_segments(offsets, offsets + 1, SEGMENTS, setup.n);
         run_and_check(&setup, count, &segments);
@@ -313,9 +334,12 @@ static void a_small_k_needs_little_scratch(void **state) {
 
 static void a_large_k_needs_little_more_than_its_results(void **state) {
     (void)state;
-    const int64_t rows = 256, count = rows << 17;
-    for (int64_t k = 256; k <= 1024; k *= 2) {
-        case_begin_plain("top %" PRId64 " of 256 rows", k);
+    static const struct {
+        int64_t rows, length, k;
+    } shapes[] = {{256, 1 << 17, 256}, {256, 1 << 17, 2048}, {4096, 8192, 512}};
+    for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+        const int64_t rows = shapes[s].rows, count = rows * shapes[s].length, k = shapes[s].k;
+        case_begin_plain("top %" PRId64 " of %" PRId64 " rows", k, rows);
         const hipc_topk_params_t params = {sizeof params, count, rows, k, HIPC_F32, 0, 0, HIPC_PLAN_CALLER_SCRATCH};
         hipc_plan plan = case_keep_plan(hipc_topk_plan_create(case_new_plan(), target->context, &params));
         const size_t results = (size_t)(rows * k) * (sizeof(float) + sizeof(int64_t));
@@ -379,6 +403,7 @@ SUITE(topk, cmocka_unit_test(known_answers), cmocka_unit_test(every_type_and_sha
       cmocka_unit_test(k_from_zero_to_past_the_count), cmocka_unit_test(long_arrays),
       cmocka_unit_test(segments_of_every_layout), cmocka_unit_test(large_k_in_long_rows),
       cmocka_unit_test(rows_around_what_a_block_holds),
-      cmocka_unit_test(a_large_k_needs_little_more_than_its_results), cmocka_unit_test(rows_that_fill_the_device),
-      cmocka_unit_test(long_segments_among_short_ones), cmocka_unit_test(a_small_k_needs_little_scratch),
-      cmocka_unit_test(more_than_2_to_the_32_items), cmocka_unit_test(refuses_bad_arguments))
+      cmocka_unit_test(a_large_k_needs_little_more_than_its_results), cmocka_unit_test(many_results_in_one_output),
+      cmocka_unit_test(rows_that_fill_the_device), cmocka_unit_test(long_segments_among_short_ones),
+      cmocka_unit_test(a_small_k_needs_little_scratch), cmocka_unit_test(more_than_2_to_the_32_items),
+      cmocka_unit_test(refuses_bad_arguments))

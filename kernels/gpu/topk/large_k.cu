@@ -8,27 +8,39 @@ namespace hipc::topk {
 namespace {
 
 constexpr u32 THREADS = 256;
+constexpr size_t LEAST_STAND_IN_BYTES = 256 << 10;
 
 enum Sorted { WHOLE_RESULT, ROWS_OF_RESULTS, FULL_SEGMENTS };
 
+bool has_more_results(i64 count, i64 segments, i64 k) { return segments && k > count / segments; }
+
+// A sort in full takes more scratch for each item, which only a plan with more results than items pays.
+Sorted last_kind_of_sort(const hipc_topk_params_t &params) {
+    if (!params.max_segments || params.flags & HIPC_TOPK_UNSORTED) return WHOLE_RESULT;
+    return has_more_results(params.max_items, params.max_segments, params.max_k) ? FULL_SEGMENTS : ROWS_OF_RESULTS;
+}
+
 // The most items that are sorted.
-i64 sorted_count(Sorted sorted, i64 count, i64 segments, i64 k) {
+i64 sorted_count(const hipc_topk_params_t &params, Sorted sorted, i64 count, i64 segments, i64 k) {
+    if (params.flags & HIPC_TOPK_UNSORTED) return 0;
     if (sorted == WHOLE_RESULT) return lesser(k, count);
-    return segments && k > count / segments ? count : segments * k;
+    return last_kind_of_sort(params) == FULL_SEGMENTS && has_more_results(count, segments, k) ? count
+                                                                                              : segments * k;
 }
 
 Sorter sorter_for(const spec_t &spec, Sorted sorted) {
     const hipc_topk_params_t &params = spec.params.topk;
     hipc_radix_sort_params_t sort{};
     sort.size = sizeof sort;
-    sort.max_items = sorted_count(sorted, params.max_items, params.max_segments, params.max_k);
+    sort.max_items = sorted_count(params, sorted, params.max_items, params.max_segments, params.max_k);
     sort.max_segments = sorted == WHOLE_RESULT ? 0 : params.max_segments;
     sort.key_type = params.type;
     sort.value_bytes = dtype_bytes(params.index_type);
     sort.end_bit = 8 * dtype_bytes(params.type);
     sort.flags = u32(params.flags & HIPC_TOPK_SMALLEST ? 0 : HIPC_SORT_DESCENDING) |
                  u32(params.flags & HIPC_TOPK_NANS_BY_BITS ? HIPC_SORT_NANS_BY_BITS : 0) |
-                 u32(sorted == FULL_SEGMENTS ? HIPC_SORT_INDICES : 0);
+                 u32(sorted == FULL_SEGMENTS ? HIPC_SORT_INDICES : 0) |
+                 u32(sorted == ROWS_OF_RESULTS ? HIPC_SORT_OVERWRITE_INPUT : 0);
     return Sorter(spec, sort);
 }
 
@@ -42,11 +54,20 @@ struct Scratch {
 
 Scratch carve(scratch_t &scratch, const spec_t &spec, Sorted sorted, i64 count, i64 segments, i64 k) {
     const hipc_topk_params_t &params = spec.params.topk;
-    const i64 items = params.flags & HIPC_TOPK_UNSORTED ? 0 : sorted_count(sorted, count, segments, k);
+    const i64 items = sorted_count(params, sorted, count, segments, k);
     const i64 spans = sorted == FULL_SEGMENTS ? segments : 0;
     return {scratch_take(&scratch, size_t(items), size_t(dtype_bytes(params.type))),
             scratch_take(&scratch, size_t(items), size_t(dtype_bytes(params.index_type))),
             take<i64>(scratch, spans), take<i64>(scratch, spans), scratch_take(&scratch, 0, 1)};
+}
+
+// An output that the caller does not want has a stand-in. That holds only some rows, to leave room for the sort's
+// tables in a 16th of the input.
+size_t stand_in_bytes(const hipc_topk_params_t &params, i64 count, i64 items, i64 k) {
+    const size_t key_bytes = dtype_bytes(params.type),
+                 widest = greater<size_t>(key_bytes, dtype_bytes(params.index_type));
+    const size_t allowed = greater(size_t(count) / 32 * key_bytes, LEAST_STAND_IN_BYTES);
+    return lesser<size_t>(items, greater<size_t>(k, allowed / widest)) * widest;
 }
 
 // ---- Selecting, then sorting ----
@@ -68,6 +89,41 @@ template <class K> void pad_short_segments(Queue &queue, const Run<K> &run, bool
         queue.kernel(pad<K>, queue.striding_blocks(rows.count * run.k, THREADS), THREADS, run, before_sort);
 }
 
+// From the scratch to the outputs. What the caller does not want is sorted in place.
+template <class K>
+void sort_whole_result(Queue &queue, const spec_t &spec, const Run<K> &run, i64 k, const Scratch &scratch) {
+    void *const out = run.out ? run.out : scratch.keys, *const positions =
+                                                            run.positions ? run.positions : scratch.positions;
+    sorter_for(spec, WHOLE_RESULT)
+        .run(queue, Count{k, nullptr}, scratch.rest,
+             {FORM_WHOLE, scratch.keys, scratch.positions, out, positions, {}, nullptr, nullptr});
+}
+
+// This sort overwrites its input, and so needs no copy of it.
+template <class K>
+void sort_rows_of_results(Queue &queue, const spec_t &spec, const Run<K> &run, const Scratch &scratch) {
+    const i64 rows = run.segments.count, k = run.k, index_bytes = run.wide_positions ? 8 : 4;
+    const size_t room = stand_in_bytes(spec.params.topk, run.count.bound, rows * k, k);
+    scratch_t rest = scratch_at(scratch.rest);
+    void *const stand_in = scratch_take(&rest, room, 1), *const tables = scratch_take(&rest, 0, 1);
+    const i64 batch = run.out && run.positions ? rows : i64(room) / (k * (run.out ? index_bytes : i64(sizeof(K))));
+    for (i64 first = 0; first < rows; first += batch) {
+        const auto rows_of = [&](void *array, i64 bytes) {
+            return array ? static_cast<char *>(array) + first * k * bytes : stand_in;
+        };
+        const i64 taken = lesser(batch, rows - first);
+        const radix_sort_job_t job{FORM_SEGMENTED,
+                                   rows_of(scratch.keys, sizeof(K)),
+                                   rows_of(scratch.positions, index_bytes),
+                                   rows_of(run.out, sizeof(K)),
+                                   rows_of(run.positions, index_bytes),
+                                   {taken, k, k, nullptr, nullptr, false},
+                                   nullptr,
+                                   nullptr};
+        sorter_for(spec, ROWS_OF_RESULTS).run(queue, Count{taken * k, nullptr}, tables, job);
+    }
+}
+
 template <class K>
 void select_and_sort(Queue &queue, const spec_t &spec, const Run<K> &run, Sorted sorted, const Scratch &scratch) {
     Run<K> to = run.unsorted ? run : run.writing_to(scratch.keys, scratch.positions, run.wide_positions);
@@ -78,16 +134,10 @@ void select_and_sort(Queue &queue, const spec_t &spec, const Run<K> &run, Sorted
         select_best_items(queue, to, scratch.rest);
     if (!run.unsorted && to.k) {
         pad_short_segments(queue, to, true);
-        // What the caller does not want is sorted in place.
-        const radix_sort_job_t job{sorted == WHOLE_RESULT ? FORM_WHOLE : FORM_SEGMENTED,
-                                   scratch.keys,
-                                   scratch.positions,
-                                   run.out ? run.out : scratch.keys,
-                                   run.positions ? run.positions : scratch.positions,
-                                   {run.segments.count, to.k, to.k, nullptr, nullptr, false},
-                                   nullptr,
-                                   nullptr};
-        sorter_for(spec, sorted).run(queue, Count{run.segments.count * to.k, nullptr}, scratch.rest, job);
+        if (sorted == WHOLE_RESULT)
+            sort_whole_result(queue, spec, run, to.k, scratch);
+        else
+            sort_rows_of_results(queue, spec, run, scratch);
     }
     pad_short_segments(queue, run, false);
 }
@@ -126,10 +176,6 @@ template <class K> void sort_in_full(Queue &queue, const spec_t &spec, const Run
                  static_cast<const K *>(scratch.keys), scratch.positions);
 }
 
-Sorted last_kind_of_sort(const hipc_topk_params_t &params) {
-    return params.max_segments && !(params.flags & HIPC_TOPK_UNSORTED) ? FULL_SEGMENTS : WHOLE_RESULT;
-}
-
 } // namespace
 
 hipc_status_t prepare_large(const spec_t *spec, message_t *error) {
@@ -151,11 +197,13 @@ size_t large_scratch_bytes(const spec_t &spec, i64 count) {
     size_t most = 0;
     for (int kind = WHOLE_RESULT; kind <= last_kind_of_sort(params); kind++) {
         const Sorted sorted = Sorted(kind);
-        const i64 items = sorted_count(sorted, count, params.max_segments, params.max_k);
-        const size_t sort = params.flags & HIPC_TOPK_UNSORTED ? 0 : sorter_for(spec, sorted).scratch_bytes(items);
+        const i64 items = sorted_count(params, sorted, count, params.max_segments, params.max_k);
+        scratch_t sort = scratch_at(nullptr);
+        if (sorted == ROWS_OF_RESULTS) scratch_take(&sort, stand_in_bytes(params, count, items, params.max_k), 1);
+        if (items) scratch_take(&sort, sorter_for(spec, sorted).scratch_bytes(items), 1);
         scratch_t scratch = scratch_at(nullptr);
         carve(scratch, spec, sorted, count, params.max_segments, params.max_k);
-        scratch_take(&scratch, greater(sorted == FULL_SEGMENTS ? 0 : selection, sort), 1);
+        scratch_take(&scratch, greater(sorted == FULL_SEGMENTS ? 0 : selection, sort.used), 1);
         most = greater(most, scratch.used);
     }
     return most;
