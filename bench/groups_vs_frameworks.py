@@ -134,7 +134,9 @@ def uneven_segments(m: Machine, n: int) -> Iterator[Case]:
     xp, x, segments, short = m.xp, m.floats(n).astype("float16"), 500, min(100, n // 1000)
     offsets = xp.append(xp.arange(segments) * short, n)
     positions, owners = xp.empty(n, "int64"), xp.minimum(xp.arange(n) // short, segments - 1)
-    m.make_plan("radix_sort", max_items=n, max_segments=segments, key_type=c.F16, value_bytes=8, flags=c.SORT_INDICES)
+    m.make_plan(
+        "radix_sort", max_items=n, max_segments=segments, key_type=c.F16, value_bytes=8, flags=c.SORT_INDICES
+    )
     cuts = byref(sized("segments", count=segments, begin=m.address(offsets)))
     yield Case(
         "one long segment among 499 short f16 + positions",
