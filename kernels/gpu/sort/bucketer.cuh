@@ -51,8 +51,8 @@ public:
         constexpr i64 GRAIN = 16, MOST_SHARE = 64 << 10;
         const i64 skew = i64(-reinterpret_cast<uintptr_t>(out) % GRAIN),
                   share = bytes / tiles / GRAIN * GRAIN + GRAIN;
-        const i64 begin =
-            skew + i64(double(bytes) * double(tile + tiles / (BUCKETS / 2)) / double(tiles)) / GRAIN * GRAIN;
+        const i64 later_tile = tile + tiles / (BUCKETS / 2);
+        const i64 begin = skew + i64(double(bytes) * double(later_tile) / double(tiles)) / GRAIN * GRAIN;
         if (share <= MOST_SHARE && begin + share <= bytes)
             prefetch_range(static_cast<const char *>(out) + begin, u32(share));
     }
