@@ -164,7 +164,7 @@ static void long_arrays_and_many_points(void **state) {
 
 static void segments_of_every_layout(void **state) {
     (void)state;
-    static const int64_t lengths[] = {1, 7, 48, 49, 128, 129, 257, 1024, 1025, 9000, 110000};
+    static const int64_t lengths[] = {1, 7, 48, 49, 128, 129, 257, 300, 1024, 1025, 9000, 110000};
     for (layout_t layout = 0; layout < LAYOUTS; layout++) {
         check((setup_t){any_type(), any_shape(), 0, 2, layout, 4});
         for (size_t l = 0; l < COUNT_OF(lengths); l++) {

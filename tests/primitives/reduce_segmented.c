@@ -62,7 +62,6 @@ static void every_layout(void **state) {
     }
 }
 
-// Long stretches of empty segments, and one that holds most of the items, at the start, the middle or the end.
 // A few lanes take each: a pack of 16 bytes each, or up to 7 items.
 static void short_whole_rows(void **state) {
     (void)state;
@@ -73,6 +72,7 @@ static void short_whole_rows(void **state) {
     }
 }
 
+// Long stretches of empty segments, and one that holds most of the items, at the start, the middle or the end.
 static void lopsided(void **state) {
     (void)state;
     for (int64_t place = 0; place < 3; place++) {

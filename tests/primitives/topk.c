@@ -336,7 +336,8 @@ static void a_large_k_needs_little_more_than_its_results(void **state) {
     (void)state;
     static const struct {
         int64_t rows, length, k;
-    } shapes[] = {{256, 1 << 17, 256}, {256, 1 << 17, 2048}, {4096, 8192, 512}};
+    } shapes[] = {
+        {256, 1 << 17, 256}, {256, 1 << 17, 512}, {256, 1 << 17, 1024}, {256, 1 << 17, 2048}, {4096, 8192, 512}};
     // The general sort's tables are too large for the last.
     const bool general = target->params.flags & HIPC_CONTEXT_VENDOR_KERNELS;
     for (size_t s = 0; s < COUNT_OF(shapes) - general; s++) {
