@@ -49,6 +49,17 @@ struct Count {
     __device__ i64 get() const { return existing_count(bound, on_device); }
 };
 
+// Bounds on the segments' lengths, from what the host can see.
+inline i64 longest_segment(const segments_t &segments, i64 count) {
+    return segments.begin ? count : segments.length < count ? segments.length : count;
+}
+
+inline i64 shortest_segment(const segments_t &segments, Count count) {
+    if (segments.begin || count.on_device || !segments.count) return 0;
+    const span_t last = segment_span(&segments, segments.count - 1, count.bound);
+    return last.end - last.begin;
+}
+
 // The first step of a kernel that is launched early, and lets the next one be placed while it runs.
 __device__ inline void begin_early_kernel() {
     await_earlier_work();

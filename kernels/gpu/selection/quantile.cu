@@ -1,4 +1,5 @@
 // Quantiles and k-th items: one search for the places of many points.
+#include "bracket.cuh"
 #include "points.cuh"
 #include "rows.cuh"
 
@@ -6,14 +7,19 @@ namespace hipc::selection {
 namespace {
 
 constexpr u32 LEAST_DIGIT_BITS = 4;
+constexpr i64 LEAST_BRACKETED_PER_PROCESSOR = 1 << 17; // a shorter row is read in less time than a sample takes
 
 template <class K> struct Quantiles : Points<K> {
     using Key = K;
     static constexpr u32 BIN_BITS = sizeof(K) < 4 ? 11 : 12;
     static constexpr bool CUTS_BEST = false;
+    static constexpr bool BRACKETS = sizeof(K) >= 4; // narrower keys take few passes anyway
+
+    i64 least_bracketed;
 
     struct State {
         Search<K, 2 * POINTS_AT_ONCE> search;
+        Bracket<K> bracket;
         u64 greatest;
         bool done;
     };
@@ -28,18 +34,38 @@ template <class K> struct Quantiles : Points<K> {
         }
         if (threadIdx.x) return;
         state.search.start(cuts(), 0, state.search.LAST_RANK);
+        state.bracket.stage = Bracket<K>::NONE;
         state.greatest = 0;
         state.done = row.length <= MOST_WARP_LENGTH;
     }
 
+    __device__ void bracket(State &state, const Row &row, const Room<K> &room, const Bins &bins,
+                            float share) const {
+        if (!BRACKETS || row.length < least_bracketed) return;
+        u64 first = UINT64_MAX, last = 0;
+        for (u32 cut = 0; cut < cuts(); cut++)
+            first = lesser(first, state.search.wanted[cut]), last = greater(last, state.search.wanted[cut]);
+        const float length = float(row.length);
+        state.bracket.guess(this->in + row.begin, row.length, float(first) / length, float(last) / length, share,
+                            room, bins, this->order);
+    }
+
     __device__ void pass(const State &state, const Row &, Slice<K> &slice, const Bins &bins) const {
+        if (BRACKETS && state.bracket.stage == Bracket<K>::GUESSED)
+            return state.bracket.count(bins, slice, this->order);
+        if (state.bracket.stage == Bracket<K>::MISSED) slice.copied = NOT_COPIED;
         state.search.fill(bins, slice, this->order, Counter{}, false);
     }
 
     __device__ void conclude(State &state, const Row &row, const Bins &bins) const {
         if (threadIdx.x == 0) state.greatest = greater<u64>(state.greatest, bins.hull->greatest);
-        bins.accumulate();
-        state.search.narrow(bins);
+        if (BRACKETS && __syncthreads_or(state.bracket.stage == Bracket<K>::GUESSED)) {
+            state.bracket.conclude(state.search, bins);
+        } else {
+            if (threadIdx.x == 0) state.bracket.stage = Bracket<K>::NONE;
+            bins.accumulate();
+            state.search.narrow(bins);
+        }
         if (!state.search.is_found()) return;
         for (u32 point = threadIdx.x; point < this->count; point += blockDim.x) {
             const auto *const lows = state.search.lows + (point << this->interpolates);
@@ -52,10 +78,7 @@ template <class K> struct Quantiles : Points<K> {
 template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const quantile_job_t &job, void *scratch) {
     const segments_t &segments = job.segments;
     const i64 count = queue.count().bound, result_bytes = dtype_bytes(quantile_type(type, job.interpolates));
-    const i64 longest = segments.begin ? count : lesser(segments.length, count);
-    const bool all_whole = !segments.begin && !queue.count().on_device &&
-                           (segments.count - 1) * segments.stride + segments.length <= count;
-    const i64 shortest = all_whole ? longest : 0;
+    const i64 longest = longest_segment(segments, count), shortest = shortest_segment(segments, queue.count());
     for (i64 first = 0; first < job.points; first += POINTS_AT_ONCE) {
         Quantiles<K> task{{static_cast<const K *>(job.in),
                            static_cast<char *>(job.out) + first * segments.count * result_bytes,
@@ -65,7 +88,8 @@ template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const qua
                            type,
                            job.interpolates,
                            u32(lesser<i64>(POINTS_AT_ONCE, job.points - first)),
-                           {}}};
+                           {}},
+                          LEAST_BRACKETED_PER_PROCESSOR * queue.device.info.processors};
         memcpy(task.wanted, static_cast<const u64 *>(job.wanted) + first, task.count * sizeof(u64));
         if (shortest <= MOST_SHORT_LENGTH)
             queue.kernel(compare_all_pairs<K>,
@@ -78,9 +102,10 @@ template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const qua
         };
         by_warps(search_by_warps<K, MOST_WARP_LENGTH / 4>, MOST_SHORT_LENGTH, MOST_WARP_LENGTH / 4);
         by_warps(search_by_warps<K, MOST_WARP_LENGTH>, MOST_WARP_LENGTH / 4, MOST_WARP_LENGTH);
+        const u32 passes =
+            passes_for(sizeof(K), task.BIN_BITS, task.cuts()) + (task.BRACKETS && longest >= task.least_bracketed);
         if (longest > MOST_WARP_LENGTH)
-            Rows<Quantiles<K>>::run(queue, task, count, segments, scratch,
-                                    passes_for(sizeof(K), task.BIN_BITS, task.cuts()), false,
+            Rows<Quantiles<K>>::run(queue, task, count, segments, scratch, passes, false,
                                     bit_length(task.cuts() - 1) + LEAST_DIGIT_BITS);
     }
 }

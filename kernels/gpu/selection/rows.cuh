@@ -3,11 +3,12 @@
 // arrive draws the conclusion, so no block waits for another.
 //
 // A task has:
-//   Key, BIN_BITS, CUTS_BEST          constants. The last says that it keeps the best items, with their positions
-//   State                             in shared memory, with a flag `done`
-//   span(segment)                     the row's items
-//   begin(state, row)                 the rest are called by the whole block, between barriers
-//   guess(state, row, slice, bins)    with CUTS_BEST, for a row that is not split. True if that finishes it
+//   Key, BIN_BITS, CUTS_BEST                constants. The last says that it keeps the best items, with positions
+//   State                                   in shared memory, with a flag `done`
+//   span(segment)                           the row's items
+//   begin(state, row)                       the rest are called by the whole block, between barriers
+//   guess(state, row, slice, bins)          with CUTS_BEST, for a row that is not split. True if that finishes it
+//   bracket(state, row, room, bins, share)  without it, for a row that is. The slices can copy that share of it
 //   pass(state, row, slice, bins)
 //   conclude(state, row, bins)
 #pragma once
@@ -70,6 +71,8 @@ template <class Task> struct Splits {
     u32 most_rows, most_slices;
     i64 least_length, slice_length;
     Room<typename Task::Key> rooms; // one after another
+
+    __device__ u32 slices_of(const Row &row) const { return u32(row.length / slice_length); }
 };
 
 // ---- Kernels ----
@@ -85,7 +88,7 @@ template <class T> __device__ void copy_state(T &to, const T &from) {
 template <class Task>
 __device__ void list_split_row(const Splits<Task> &splits, const Row &row, const typename Task::State &state) {
     __shared__ Atomic64 earlier;
-    const u32 slices = u32(row.length / splits.slice_length);
+    const u32 slices = splits.slices_of(row);
     if (threadIdx.x == 0) earlier = atomicAdd(splits.listed, Atomic64(1) << 32 | slices);
     __syncthreads();
     const u32 index = u32(earlier >> 32);
@@ -128,6 +131,9 @@ __global__ void __launch_bounds__(MOST_THREADS)
         task.begin(state, row);
         __syncthreads();
         if (!state.done && row.length >= splits.least_length) {
+            if constexpr (!Task::CUTS_BEST)
+                task.bracket(state, row, room, bins,
+                             float(splits.rooms.capacity) * float(splits.slices_of(row)) / float(row.length));
             list_split_row(splits, row, state);
             continue;
         }
@@ -216,7 +222,7 @@ public:
     // a guess is likely to leave only the copy to work on.
     static void run(Queue &queue, const Task &task, i64 count, const segments_t &segments, void *scratch,
                     u32 passes, bool guess_pays, u32 least_bin_bits = 0) {
-        const i64 longest = segments.begin ? count : lesser(segments.length, count);
+        const i64 longest = longest_segment(segments, count);
         if (!segments.count) return;
         const Splits<Task> splits = carve(queue.device, count, segments.count, longest, guess_pays, scratch);
         if (splits.listed && segments.count > 1) queue.clear(splits.listed, sizeof *splits.listed);
