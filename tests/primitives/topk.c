@@ -16,6 +16,7 @@ typedef struct {
     layout_t layout;
     int64_t length;
     enum { ANY_OUTPUTS, SORTED_POSITIONS, SORTED_ITEMS } outputs;
+    int64_t unused_items; // of the plan
 } setup_t;
 
 static void *items_for(const setup_t *setup, int64_t count) {
@@ -148,10 +149,10 @@ static void run_and_check(const setup_t *setup, int64_t count, const test_segmen
     void *const positions = outputs == 1 ? NULL : device_output(results, index_bytes);
     const limits_t ks = random_limits(setup, segments->segments.count, k, index_bytes);
     const limits_t lengths = random_limits(setup, segments->segments.count, setup->length, index_bytes);
-    hipc_plan plan =
-        CASE_PLAN(topk, .max_items = count, .max_segments = setup->segmented ? segments->segments.count + 1 : 0,
-                  .max_k = k <= count && random_below(4) == 0 ? 0 : k, .type = setup->type,
-                  .index_type = index_type, .flags = flags);
+    hipc_plan plan = CASE_PLAN(topk, .max_items = count + setup->unused_items,
+                               .max_segments = setup->segmented ? segments->segments.count + 1 : 0,
+                               .max_k = k <= count && random_below(4) == 0 ? 0 : k, .type = setup->type,
+                               .index_type = index_type, .flags = flags);
     CASE_RUN(plan, count,
              setup->segmented ? hipc_topk_ragged(plan, in, out, positions, count, k, &segments->segments,
                                                  ks.on_device, lengths.on_device, call)
@@ -167,7 +168,7 @@ static void check_whole(hipc_dtype_t type, int shape, int64_t n, int64_t k) {
 }
 
 static void check_segments(hipc_dtype_t type, int shape, int64_t n, int64_t k, layout_t layout, int64_t length) {
-    const setup_t setup = {type, shape, n, k, true, layout, length, ANY_OUTPUTS};
+    const setup_t setup = {type, shape, n, k, true, layout, length, ANY_OUTPUTS, 0};
     const int64_t count = begin_case(&setup);
     const test_segments_t segments = random_segments(layout, count, n, length);
     run_and_check(&setup, count, &segments);
@@ -262,7 +263,8 @@ static void many_results_in_one_output(void **state) {
                                true,
                                LAYOUT_ROWS,
                                2000,
-                               round % 2 ? SORTED_ITEMS : SORTED_POSITIONS};
+                               round % 2 ? SORTED_ITEMS : SORTED_POSITIONS,
+                               0};
         const int64_t count = begin_case(&setup);
         const test_segments_t segments = random_segments(setup.layout, count, setup.n, setup.length);
         run_and_check(&setup, count, &segments);
@@ -294,7 +296,8 @@ static void long_segments_among_short_ones(void **state) {
                                true,
                                LAYOUT_CSR,
                                0,
-                               ANY_OUTPUTS};
+                               ANY_OUTPUTS,
+                               0};
         const int64_t count = begin_case(&setup);
         const test_segments_t segments = given_segments(offsets, offsets + 1, SEGMENTS, setup.n);
         run_and_check(&setup, count, &segments);
@@ -332,6 +335,20 @@ static void a_small_k_needs_little_scratch(void **state) {
     case_end();
 }
 
+static void more_results_than_items_in_a_large_plan(void **state) {
+    (void)state;
+    enum { ROWS = 12, K = 600 };
+    static const int64_t lengths[] = {K / 2, K / 4 + 1, K / 4, K / 4 - 1};
+    for (size_t l = 0; l < COUNT_OF(lengths); l++)
+        for (layout_t layout = 0; layout < LAYOUTS; layout++) {
+            const setup_t setup = {HIPC_F32, SHAPE_RANDOM, ROWS * lengths[l], K,      true,
+                                   layout,   lengths[l],   ANY_OUTPUTS,       1 << 20};
+            const int64_t count = begin_case(&setup);
+            const test_segments_t segments = random_segments(layout, count, setup.n, setup.length);
+            run_and_check(&setup, count, &segments);
+        }
+}
+
 static void a_large_k_needs_little_more_than_its_results(void **state) {
     (void)state;
     static const struct {
@@ -349,6 +366,16 @@ static void a_large_k_needs_little_more_than_its_results(void **state) {
         EXPECT_BETWEEN(hipc_plan_scratch_bytes(plan, count), 1, (size_t)count * sizeof(float) / 16 + results);
         case_end();
     }
+}
+
+static void scratch_follows_the_count(void **state) {
+    (void)state;
+    case_begin_plain("a small call of a large plan");
+    const hipc_topk_params_t params = {sizeof params, 1 << 28, 1 << 16, 2048,
+                                       HIPC_F32,      0,       0,       HIPC_PLAN_CALLER_SCRATCH};
+    hipc_plan plan = case_keep_plan(hipc_topk_plan_create(case_new_plan(), target->context, &params));
+    EXPECT_BETWEEN(hipc_plan_scratch_bytes(plan, 1 << 16), 0, hipc_plan_scratch_bytes(plan, 1 << 28) / 50);
+    case_end();
 }
 
 static void more_than_2_to_the_32_items(void **state) {
@@ -408,5 +435,6 @@ SUITE(topk, cmocka_unit_test(known_answers), cmocka_unit_test(every_type_and_sha
       cmocka_unit_test(rows_around_what_a_block_holds),
       cmocka_unit_test(a_large_k_needs_little_more_than_its_results), cmocka_unit_test(many_results_in_one_output),
       cmocka_unit_test(rows_that_fill_the_device), cmocka_unit_test(long_segments_among_short_ones),
-      cmocka_unit_test(a_small_k_needs_little_scratch), cmocka_unit_test(more_than_2_to_the_32_items),
+      cmocka_unit_test(a_small_k_needs_little_scratch), cmocka_unit_test(scratch_follows_the_count),
+      cmocka_unit_test(more_results_than_items_in_a_large_plan), cmocka_unit_test(more_than_2_to_the_32_items),
       cmocka_unit_test(refuses_bad_arguments))

@@ -101,7 +101,7 @@ template <class K> u32 holding_threads(const topk::Run<K> &run) {
     const segments_t &rows = run.segments;
     const bool aligned =
         !rows.begin && chunk_skew<TILE_VECTOR<K>>(run.in) == 0 && rows.stride % TILE_VECTOR<K> == 0;
-    const i64 longest = rows.begin ? run.count.bound : lesser(rows.length, run.count.bound);
+    const i64 longest = longest_segment(rows, run.count.bound);
     const i64 threads =
         64 * divide_up<i64>(greater<i64>(longest + (aligned ? 0 : TILE_VECTOR<K> - 1), 1), 64 * HELD_ITEMS);
     return threads <= MOST_THREADS && rows.count * threads <= INT32_MAX ? u32(threads) : 0;

@@ -12,20 +12,25 @@ constexpr size_t LEAST_STAND_IN_BYTES = 256 << 10;
 
 enum Sorted { WHOLE_RESULT, ROWS_OF_RESULTS, FULL_SEGMENTS };
 
-bool has_more_results(i64 count, i64 segments, i64 k) { return segments && k > count / segments; }
+i64 results_of(i64 segments, i64 k) { return segments && k > INT64_MAX / segments ? INT64_MAX : segments * k; }
 
-// A sort in full takes more scratch for each item, which only a plan with more results than items pays.
+// A call with more results than this for each item sorts in full. That takes more scratch for each, so a plan with
+// no more results than items waits until it is less in all.
+i64 most_results_per_item(const hipc_topk_params_t &params) {
+    return results_of(params.max_segments, params.max_k) > params.max_items ? 1 : 4;
+}
+
 Sorted last_kind_of_sort(const hipc_topk_params_t &params) {
-    if (!params.max_segments || params.flags & HIPC_TOPK_UNSORTED) return WHOLE_RESULT;
-    return has_more_results(params.max_items, params.max_segments, params.max_k) ? FULL_SEGMENTS : ROWS_OF_RESULTS;
+    return !params.max_segments || params.flags & HIPC_TOPK_UNSORTED ? WHOLE_RESULT : FULL_SEGMENTS;
 }
 
 // The most items that are sorted.
 i64 sorted_count(const hipc_topk_params_t &params, Sorted sorted, i64 count, i64 segments, i64 k) {
     if (params.flags & HIPC_TOPK_UNSORTED) return 0;
     if (sorted == WHOLE_RESULT) return lesser(k, count);
-    return last_kind_of_sort(params) == FULL_SEGMENTS && has_more_results(count, segments, k) ? count
-                                                                                              : segments * k;
+    const i64 results = results_of(segments, k), per_item = most_results_per_item(params);
+    if (sorted == FULL_SEGMENTS) return lesser(count, results / per_item);
+    return results / per_item > count ? per_item * (count + 1) - 1 : results;
 }
 
 Sorter sorter_for(const spec_t &spec, Sorted sorted) {
@@ -83,10 +88,8 @@ template <class K> __global__ void pad(const Run<K> run, bool before_sort) {
 }
 
 template <class K> void pad_short_segments(Queue &queue, const Run<K> &run, bool before_sort) {
-    const segments_t &rows = run.segments;
-    if (rows.begin || run.ks || run.lengths || run.count.on_device || run.k > rows.length ||
-        (rows.count - 1) * rows.stride + run.k > run.count.bound)
-        queue.kernel(pad<K>, queue.striding_blocks(rows.count * run.k, THREADS), THREADS, run, before_sort);
+    if (run.ks || run.lengths || run.k > shortest_segment(run.segments, run.count))
+        queue.kernel(pad<K>, queue.striding_blocks(run.segments.count * run.k, THREADS), THREADS, run, before_sort);
 }
 
 // From the scratch to the outputs. What the caller does not want is sorted in place.
@@ -211,7 +214,8 @@ size_t large_scratch_bytes(const spec_t &spec, i64 count) {
 
 void run_large(Queue &queue, const spec_t &spec, const topk_job_t &job, void *scratch_base) {
     const i64 count = queue.count().bound;
-    const bool in_full = job.segments.count * job.k > count && last_kind_of_sort(spec.params.topk) == FULL_SEGMENTS;
+    const bool in_full = last_kind_of_sort(spec.params.topk) == FULL_SEGMENTS &&
+                         job.segments.count * job.k / most_results_per_item(spec.params.topk) > count;
     const Sorted sorted = job.form == FORM_WHOLE ? WHOLE_RESULT : in_full ? FULL_SEGMENTS : ROWS_OF_RESULTS;
     scratch_t scratch = scratch_at(scratch_base);
     const Scratch carved = carve(scratch, spec, sorted, count, job.segments.count, job.k);

@@ -40,8 +40,8 @@ struct Lengths {
 };
 
 Lengths lengths_of(const segments_t &segments, i64 count) {
-    if (segments.begin) return {count, divide_up(count, segments.count)};
-    return {lesser(segments.length, count), lesser(segments.length, count)};
+    const i64 longest = longest_segment(segments, count);
+    return {longest, segments.begin ? divide_up(count, segments.count) : longest};
 }
 
 bool warps_pay(const device_t &device, i64 segments, i64 length, u32 k) {
