@@ -16,7 +16,6 @@ KNOWN_SPILLS = {
     # A processor is to hold 768 or 1,024 of their threads, so each gets only 168 or 128 registers on gfx942.
     "sorting::large::finish_kernel<unsigned long,": 32,
     "sorting::sort_buckets<": 256,
-    "sorting::tiled::sort_by_digits": 16,
     "sorting::group_tiles<unsigned short>": 64,
     # The compiler reserves these bytes, but no instruction touches them.
     "fold_segments<MappedSource<RealSum<": 64,

@@ -76,8 +76,8 @@ bool queue_short_rows(Queue &queue, const Op &op, const typename Op::In *in, con
     const bool packed = is_aligned(in, sizeof(uint4)) && (segments.length | segments.stride) % PER_PACK == 0;
     const u32 most_items = packed ? PER_PACK : MOST_LANE_ITEMS,
               most_lanes = packed ? MOST_PACKED_LANES : MOST_UNPACKED_LANES;
-    if (segments.begin || segments.length > most_items * most_lanes || queue.count().on_device ||
-        (segments.count - 1) * segments.stride + segments.length > queue.count().bound)
+    if (segments.begin || segments.length > most_items * most_lanes ||
+        shortest_segment(segments, queue.count()) < segments.length)
         return false;
     const u32 length = u32(segments.length);
     u32 lane_bits = 0;

@@ -78,10 +78,7 @@ struct Sort {
 
     // Whether, as far as the host knows, a segment may hold more than `least` items and at most `most`.
     bool may_have_lengths(Count count, i64 least, i64 most = INT64_MAX) const {
-        if (segments.begin) return count.bound > least;
-        const i64 length = lesser(count.bound, segments.length);
-        const bool cut_short = count.on_device || (segments.count - 1) * segments.stride + length > count.bound;
-        return length > least && (length <= most || cut_short);
+        return longest_segment(segments, count.bound) > least && shortest_segment(segments, count) <= most;
     }
 };
 

@@ -28,7 +28,10 @@ struct DigitJob {
           value_shape(
               item_shape(spec.params.radix_sort.value_bytes, job.values_in, job.values_out, job.values_spare)),
           in{static_cast<char *>(const_cast<void *>(job.keys_in)), const_cast<void *>(job.values_in)},
-          out{static_cast<char *>(job.keys_out), job.values_out} {}
+          out{static_cast<char *>(job.keys_out), job.values_out} {
+        // Only a value of one word moves 16 bytes at a time.
+        if (value_shape.words > 1 && value_shape.word_bytes == 16) value_shape = {2 * value_shape.words, 8};
+    }
 
     __host__ __device__ u32 value_bytes() const { return u32(value_shape.bytes()); }
     __device__ u32 bit(u32 pass) const { return first_bit + pass * DIGIT_BITS; }
@@ -173,7 +176,7 @@ private:
     template <class Word, bool WHOLE, class Index>
     __device__ __forceinline__ void store_words(void *to, const char *from, Index index) const {
         constexpr u32 AT_ONCE = ROWS_AT_ONCE;
-        const u32 words = WHOLE ? 1 : job.value_bytes() / u32(sizeof(Word)), reciprocal = INT32_MAX / words + 1,
+        const u32 words = WHOLE ? 1 : job.value_shape.words, reciprocal = INT32_MAX / words + 1,
                   total = count * words;
 #pragma unroll 1
         for (u32 first = warp_id() * AT_ONCE * WARP + lane_id(); first < total; first += AT_ONCE * blockDim.x) {
