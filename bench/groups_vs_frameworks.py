@@ -5,7 +5,7 @@ bench/groups_vs_frameworks.py [--gpu] [--log2-items 24] [--jobs scatter]
 """
 
 from collections.abc import Iterator
-from ctypes import byref
+from ctypes import addressof, byref, c_float, c_int64
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,75 @@ def whole_reductions(m: Machine, n: int) -> Iterator[Case]:
     ours = m.call("reduce", x, out, None, n, None, mask=mask)
     yield Case(
         "masked sum f32", ours, out[0:1], lambda: (x * mask).sum(), lambda: (m.tensor(x) * m.tensor(mask)).sum()
+    )
+
+
+def masks(m: Machine, n: int) -> Iterator[Case]:
+    """The others get the mask as bytes."""
+    xp, x, mask, bins = m.xp, m.floats(n), m.floats(n) > 0, 256
+    bitmap, out = xp.packbits(mask.reshape(-1, 8)[:, ::-1].ravel()), xp.empty(1, "float32")
+    m.make_plan("reduce", max_items=n, type=c.F32)
+    ours = m.call("reduce", x, out, None, n, None, mask=bitmap, flags=c.CALL_BITMAP)
+    yield Case(
+        "sum f32 by a bitmap", ours, out, lambda: (x * mask).sum(), lambda: (m.tensor(x) * m.tensor(mask)).sum()
+    )
+    samples, counts = m.positions(n, bins, False), xp.empty(bins, "int64")
+    m.make_plan("histogram", max_items=n, max_bins=bins, type=c.I32)
+    yield Case(
+        f"masked histogram i32 {bins} bins",
+        m.call("histogram_even", samples, counts, n, bins, byref(c_int64(0)), byref(c_int64(bins)), mask=mask),
+        counts,
+        lambda: xp.bincount(samples[mask], minlength=bins),
+        lambda: m.tensor(samples)[m.tensor(mask)].bincount(minlength=bins),
+    )
+
+
+def first_match(m: Machine, n: int) -> Iterator[Case]:
+    x, position, limit = m.floats(n), m.xp.empty(1, "int64"), c_float(50)
+    x[n // 2] = 100
+    m.make_plan("select", max_items=n, type=c.F32)
+    predicate = byref(sized("predicate", test=c.TEST_GREATER, operand=addressof(limit)))
+    ours = m.call("select_first", x, n, predicate, position)
+    yield Case(
+        "first match f32 halfway",
+        ours,
+        position,
+        lambda: (x > limit.value).argmax(),
+        lambda: (m.tensor(x) > limit.value).max(0),
+    )
+
+
+def fp8_sum(m: Machine, n: int) -> Iterator[Case]:
+    """NumPy and CuPy have no fp8, and look its values up."""
+    xp, codes, out = m.xp, m.positions(n, 127, False).astype("uint8"), m.xp.empty(1, "float32")
+    exponents, fractions = divmod(xp.arange(127), 8)
+    values = (xp.where(exponents, 8 + fractions, 2 * fractions) * 2.0 ** (exponents - 10)).astype("float32")
+    m.make_plan("reduce", max_items=n, type=c.F8_E4M3, output_type=c.F32)
+    yield Case(
+        "sum of fp8 in f32",
+        m.call("reduce", codes, out, None, n, None),
+        out,
+        lambda: values[codes].sum(),
+        lambda: m.tensor(codes).view(m.torch.float8_e4m3fn).float().sum(),
+    )
+
+
+def batched_copy(m: Machine, n: int, mean_length: int) -> Iterator[Case]:
+    """The others get the position of every item for free."""
+    xp, ranges = m.xp, n // mean_length
+    lengths = m.random.integers(1, 2 * mean_length, ranges)
+    targets, sources = lengths.cumsum() - lengths, m.random.integers(0, n - 2 * mean_length, ranges)
+    x, out = m.floats(n), xp.empty(int(lengths.sum()), "float32")
+    places = xp.arange(out.size)
+    at = (places + (sources - targets)[xp.searchsorted(targets, places, "right") - 1]).astype("int32")
+    m.make_plan("batch_copy", max_items=ranges, value_bytes=4)
+    yield Case(
+        f"batched copy f32 ranges of {mean_length}",
+        m.call("batch_copy", x, out, sources, targets, lengths, ranges, n, out.size),
+        out,
+        lambda: x.take(at),
+        lambda: m.tensor(x).index_select(0, m.tensor(at)),
+        exact=True,
     )
 
 
@@ -150,12 +219,17 @@ def uneven_segments(m: Machine, n: int) -> Iterator[Case]:
 def cases(m: Machine, n: int) -> Iterator[Case]:
     yield from along_axis(m, "sums of rows of 8 f32", (n // 8, 8), 1)
     yield from whole_reductions(m, n)
+    yield from masks(m, n)
+    yield from fp8_sum(m, n)
+    yield from first_match(m, n)
     yield from along_axis(m, "bounding box f32 x 3", (n // 3, 3), 0, c.OP_MIN_MAX)
     for width in (16, 4096):
         yield from along_axis(m, f"column sums f32 width {width}", (n // width, width), 0)
     yield from column_scans(m, n, 4096)
     yield from gathered_rows(m, n >> 10, 7168)
     yield from shuffled_scatter(m, n)
+    for mean_length in (16, 4096):
+        yield from batched_copy(m, n, mean_length)
     for groups in (4, 1024, 1 << 16, 1 << 20):
         for spread in ("uniform", "skewed"):
             yield from scatter_sums(m, f"scatter sum f32 into {groups} {spread}", n, groups, spread == "skewed")
