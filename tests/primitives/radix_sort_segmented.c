@@ -96,7 +96,7 @@ static void sorts_around_tile_sizes(void **state) {
 
 static void moves_values_of_any_width(void **state) {
     (void)state;
-    static const int32_t widths[] = {1, 2, 3, 4, 8, 12, 16, 17, 32, 64, 65, 100, 4096};
+    static const int32_t widths[] = {1, 2, 3, 4, 8, 12, 16, 17, 32, 64, 65, 100, 144, 4096};
     static const int64_t lengths[] = {3, 0, 40, 300, 1, 4500};
     for (size_t w = 0; w < COUNT_OF(widths); w++)
         for (int placement = 0; placement < 3; placement++)

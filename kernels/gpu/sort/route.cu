@@ -14,8 +14,11 @@ constexpr i32 WIDEST_CARRIED = 16;
 // So are narrower ones that the fastest engines do not take, while the gather finds them in the cache.
 constexpr i64 MOST_GATHERED_NARROW = 1 << 22;
 
-// Of the kernels for segments, only the sort by digits moves wide values well.
-constexpr i32 WIDEST_IN_TILES = 64;
+// Of the kernels for segments, only the sort by digits moves wide values well. The general sort is a little ahead
+// on many items whose values are very wide and of whole words.
+CountRange counts_in_digit_tiles(i32 value_bytes) {
+    return {0, value_bytes > 64 && value_bytes % 4 == 0 ? 1 << 18 : INT32_MAX};
+}
 
 bool has_few_or_long_segments(const spec_t &spec, Count, const radix_sort_job_t &job) {
     using namespace tiled::segment_policy;
@@ -84,13 +87,14 @@ std::array<Route, 11> routes(const spec_t &spec, form_t form) {
     const bool wide = value_bytes > WIDEST_CARRIED;
     const bool odd =
         array && !plain && pass_count(spec) > 2 && !(spec.device->hidden_features & FEATURE_FULL_POLICIES);
-    const bool wide_in_tiles = segments && wide && value_bytes <= WIDEST_IN_TILES && digit_tiles_have_room(spec);
+    const bool wide_in_tiles = segments && wide && digit_tiles_have_room(spec);
+    const CountRange in_tiles = counts_in_digit_tiles(value_bytes);
     const CountRange gathered = {0, wide ? INT64_MAX : MOST_GATHERED_NARROW};
     // clang-format off
     return {{
         // engine         serves                                           counts          takes
         {segmented_sort,  segments && value_bytes <= WIDEST_CARRIED,       {0, INT32_MAX}, nullptr},
-        {segmented_sort,  wide_in_tiles,                                   {0, INT32_MAX}, has_few_or_long_segments},
+        {segmented_sort,  wide_in_tiles,                                   in_tiles,       has_few_or_long_segments},
         {small_sort,      plain,                                           small,          aligned},
         {counting_sort,   array && key_bytes <= 2 && has_bare_keys(spec),  counted,        nullptr},
         {vendor_engine,   pairs && three_passes && vendor_serves,          by_vendor,      vendor_takes_call},
