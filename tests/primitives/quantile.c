@@ -224,8 +224,8 @@ static void one_nan_far_from_the_median_counts(void **state) {
     case_end();
 }
 
-// Samples are at steps of the golden ratio. Items there that are unlike the rest give windows that miss, or that
-// hold too much.
+// The CPU samples at steps of the golden ratio, and a GPU at those places in each of its stretches. Items there
+// that are unlike the rest give windows that miss, or that hold too much.
 static void a_sample_may_mislead(void **state) {
     (void)state;
     enum { UNLIKE = 8000 };
@@ -237,6 +237,10 @@ static void a_sample_may_mislead(void **state) {
         for (int32_t i = 0; i < count; i++) items[i] = (int32_t)random_below(count);
         for (uint32_t s = 0; s < UNLIKE; s++)
             items[(int64_t)(s * 0x9E3779B9U) * count >> 32] = signs[turn][s % 2] * (count + (int32_t)s);
+        for (int64_t stretch = count >> 11; target->gpu && stretch >= count >> 13; stretch /= 2)
+            for (uint32_t s = 0; s < count / stretch; s++)
+                items[s * stretch + ((int64_t)(s * 0x9E3779B9U) * stretch >> 32)] =
+                    signs[turn][s % 2] * (count + (int32_t)s);
         const void *const in = device_input(items, count, sizeof *items);
         void *const out = device_output(1, sizeof *items);
         hipc_plan plan = CASE_PLAN(quantile, .max_items = count, .type = HIPC_I32);

@@ -8,7 +8,7 @@
 namespace hipc::selection {
 
 constexpr u32 MOST_BRACKET_SAMPLES = 8192;
-constexpr float BRACKET_DEVIATIONS = 3, MOST_ROOM_EXPECTED = 0.85F;
+constexpr float BRACKET_DEVIATIONS = 3, MOST_ROOM_EXPECTED = 0.9F;
 
 // It lives in shared memory, and the whole block calls its functions.
 template <class K> struct Bracket {
@@ -21,7 +21,7 @@ template <class K> struct Bracket {
     __device__ void guess(const K *items, i64 length, float first, float last, float copied, const Room<K> &room,
                           const Bins &bins, const KeyOrder<K> &order) {
         __shared__ Search<K, 2> ends;
-        const u32 samples = lesser(room.capacity, MOST_BRACKET_SAMPLES);
+        const u32 samples = 1U << bit_length(lesser(room.capacity, MOST_BRACKET_SAMPLES)) >> 1;
         const float size = float(samples);
         const auto margin = [&](float share) { return BRACKET_DEVIATIONS * sqrtf(size * share * (1 - share)) + 4; };
         const float from = greater(size * first - margin(first), 0.F),
@@ -46,26 +46,34 @@ template <class K> struct Bracket {
             *this = {from < 1 ? R(0) : ends.lows[0], to < size ? ends.lows[1] : ends.LAST_RANK, GUESSED};
     }
 
-    // The hull gets the greatest rank of all.
+    // The copy is in any order, and the hull gets the greatest rank of all.
     __device__ void count(const Bins &bins, Slice<K> &slice, const KeyOrder<K> &order) const {
         const R low = least, high = greatest;
-        u32 below = 0, inside = 0;
+        const u32 capacity = low == high ? 0 : slice.room.capacity;
+        u32 below = 0;
         R top = 0;
-        Copier<K> copier(slice, low != high);
         slice.for_each_tile([&](const ThreadTile<K> &tile) {
             const TileRanks<K> ranks = tile.ranks(order);
+            const auto tally = [&](u32 existing) {
+#pragma unroll
+                for (u32 j = 0; j < THREAD_ITEMS; j++)
+                    if (existing >> j & 1) add_if(ranks.of[j] < low, below, 1), top = greater(top, ranks.of[j]);
+            };
+            tile.is_whole() ? tally(first_bits(THREAD_ITEMS)) : tally(tile.existing);
+            const u32 kept = ranks.within(low, high) & tile.existing;
+            if (!kept) return true;
+            const u32 slot = atomicAdd(bins.words + INSIDE, count_ones(kept));
+            if (slot + count_ones(kept) > capacity) return true;
+            K *next = slice.room.keys + slot;
 #pragma unroll
             for (u32 j = 0; j < THREAD_ITEMS; j++)
-                if (tile.exists(j)) below += ranks.of[j] < low, top = greater(top, ranks.of[j]);
-            const u32 kept = ranks.within(low, high) & tile.existing;
-            inside += count_ones(kept);
-            copier.add(tile, kept);
+                if (kept >> j & 1) *next++ = tile.keys[j];
             return true;
         });
-        copier.finish();
-        const u64 warp_below = warp_total(u64(below)), warp_inside = warp_total(u64(inside));
-        if (lane_id() == 0) bins.add(BELOW, warp_below), bins.add(INSIDE, warp_inside);
+        if (const u64 warp_below = warp_total(u64(below)); lane_id() == 0) bins.add(BELOW, warp_below);
         bins.widen_hull(R(0), top);
+        __syncthreads();
+        if (bins.words[INSIDE] <= capacity) slice.copied = bins.words[INSIDE];
     }
 
     // Narrows the search if the whole row's counts put every cut inside. It ends with a barrier.
@@ -84,15 +92,17 @@ template <class K> struct Bracket {
 private:
     static constexpr u32 BELOW = 0, INSIDE = 1;
 
-    // Steps of the golden ratio are even, and follow no period of the row.
+    // An item of each stretch, at a place that follows no period. A warp's items share pages, or the misses of the
+    // TLB would take longer than all else.
     __device__ static void take_sample(const K *items, i64 length, K *sample, u32 samples) {
         constexpr u32 AT_ONCE = 8;
-        const double step = double(length) * 0x1p-32;
+        const u64 stretch = u64(length) / samples;
+        const auto place = [&](u32 s) { return s * stretch + (s * 0x9e3779b9U * stretch >> 32); };
 #pragma unroll 1
         for (u32 first = threadIdx.x; first < samples; first += AT_ONCE * blockDim.x) {
             K keys[AT_ONCE];
 #pragma unroll
-            for (u32 j = 0; j < AT_ONCE; j++) keys[j] = items[i64((first + j * blockDim.x) * 0x9e3779b9U * step)];
+            for (u32 j = 0; j < AT_ONCE; j++) keys[j] = items[place(lesser(first + j * blockDim.x, samples - 1))];
 #pragma unroll
             for (u32 j = 0; j < AT_ONCE; j++)
                 if (first + j * blockDim.x < samples) sample[first + j * blockDim.x] = keys[j];

@@ -164,11 +164,18 @@ template <class Task> __device__ bool merge_bins(SplitRow<Task> &split, const Bi
     if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(&split.arrivals, split.slices - 1) == split.slices - 1))
         return false;
     __threadfence();
-    for (u32 bin = threadIdx.x; bin < bins.size(); bin += blockDim.x)
-        bins.set(bin, atomicExch(split.bins + bin, Atomic64(0)));
+    // The whole grid waits for these, so all are under way at once.
+    constexpr u32 BINS = 1U << Task::BIN_BITS, EACH = divide_up(BINS, SLICE_THREADS);
+    Atomic64 sums[EACH] = {};
+#pragma unroll
+    for (u32 j = 0, bin = threadIdx.x; j < EACH; j++, bin += SLICE_THREADS)
+        if (bin < BINS) sums[j] = atomicExch(split.bins + bin, Atomic64(0));
     if (threadIdx.x == 0)
         *bins.hull = {atomicExch(&split.hull.least, Hull{}.least),
                       atomicExch(&split.hull.greatest, Hull{}.greatest)};
+#pragma unroll
+    for (u32 j = 0, bin = threadIdx.x; j < EACH; j++, bin += SLICE_THREADS)
+        if (bin < BINS) bins.set(bin, sums[j]);
     __syncthreads();
     return true;
 }
