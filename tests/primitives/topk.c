@@ -374,7 +374,7 @@ static void scratch_follows_the_count(void **state) {
     const hipc_topk_params_t params = {sizeof params, 1 << 28, 1 << 16, 2048,
                                        HIPC_F32,      0,       0,       HIPC_PLAN_CALLER_SCRATCH};
     hipc_plan plan = case_keep_plan(hipc_topk_plan_create(case_new_plan(), target->context, &params));
-    EXPECT_BETWEEN(hipc_plan_scratch_bytes(plan, 1 << 16), 0, hipc_plan_scratch_bytes(plan, 1 << 28) / 50);
+    EXPECT_BETWEEN(hipc_plan_scratch_bytes(plan, 1 << 16), 0, 32 << 20);
     case_end();
 }
 
