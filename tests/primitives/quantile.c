@@ -176,77 +176,26 @@ static void segments_of_every_layout(void **state) {
     }
 }
 
-// Enough for a sample to bracket points that lie close together.
-static int32_t bracketed_count(void) { return !target->gpu ? 1 << 19 : target->emulated ? 1 << 21 : 1 << 25; }
-
-static void expect_item_at(hipc_dtype_t type, const void *items, int64_t n, int64_t k, long double found) {
-    int64_t below = 0, through = 0;
-    for (int64_t i = 0; i < n; i++) {
-        const int order = compare_values(get_value(type, items, i), found);
-        below += order < 0, through += order <= 0;
-    }
-    EXPECT_BETWEEN(k, below, through - 1);
-}
-
-static void close_points_of_a_very_long_array(void **state) {
-    (void)state;
-    static const hipc_dtype_t types[] = {HIPC_F32, HIPC_I64, HIPC_I32, HIPC_F64};
-    static const double shares[] = {0.5, 0, 0.99, 1, 0.3};
-    for (int shape = 0; shape < ALL_SHAPES; shape++) {
-        const setup_t setup = {.type = types[(size_t)shape % COUNT_OF(types)], .shape = shape};
-        const int64_t count = bracketed_count() + 5;
-        const size_t bytes = hipc_dtype_bytes(setup.type);
-        const int64_t first = (int64_t)(shares[(size_t)shape % COUNT_OF(shares)] * (double)(count - 301)),
-                      k[] = {first + 300, first};
-        case_begin_plain("%s, shape %d, item %" PRId64, hipc_dtype_name(setup.type), shape, first);
-        const void *const items = items_for(&setup, count), *const in = device_input(items, count, bytes);
-        void *const out = device_output(2, bytes);
-        hipc_plan plan = CASE_PLAN(quantile, .max_items = count, .type = setup.type);
-        CASE_RUN(plan, count, hipc_kth(plan, in, out, count, k, 2, call));
-        const void *const found = download(out, 2, bytes);
-        for (int j = 0; j < 2; j++) expect_item_at(setup.type, items, count, k[j], get_value(setup.type, found, j));
-        case_end();
-    }
-}
-
-static void one_nan_far_from_the_median_counts(void **state) {
-    (void)state;
-    const int32_t count = bracketed_count();
-    case_begin_plain("%d items", count);
-    float *const items = host_array(count, sizeof *items);
-    for (int32_t i = 0; i < count; i++) items[i] = i == count / 3 ? NAN : (float)(i % 1000);
-    const void *const in = device_input(items, count, sizeof *items);
-    void *const out = device_output(1, sizeof *items);
-    hipc_plan plan = CASE_PLAN(quantile, .max_items = count, .type = HIPC_F32);
-    CASE_RUN(plan, count, hipc_quantile(plan, in, out, count, (double[]){0.5}, 1, call));
-    const float found = *(const float *)download(out, 1, sizeof found);
-    if (!isnan(found)) case_fail("the median is %g", (double)found);
-    case_end();
-}
-
-// The CPU samples at steps of the golden ratio, and a GPU at those places in each of its stretches. Items there
-// that are unlike the rest give windows that miss, or that hold too much.
+// The CPU samples at steps of the golden ratio. Items there that are unlike the rest give it windows that miss, or
+// that hold too much.
 static void a_sample_may_mislead(void **state) {
     (void)state;
-    enum { UNLIKE = 8000 };
-    const int32_t count = bracketed_count();
+    enum { COUNT = 1 << 19, UNLIKE = 8000 };
     const int32_t signs[][2] = {{1, 1}, {-1, -1}, {1, -1}};
     for (size_t turn = 0; turn < COUNT_OF(signs); turn++) {
         case_begin_plain("signs %zu", turn);
-        int32_t *const items = host_array(count, sizeof *items);
-        for (int32_t i = 0; i < count; i++) items[i] = (int32_t)random_below(count);
+        int32_t *const items = host_array(COUNT, sizeof *items);
+        for (int32_t i = 0; i < COUNT; i++) items[i] = (int32_t)random_below(COUNT);
         for (uint32_t s = 0; s < UNLIKE; s++)
-            items[(int64_t)(s * 0x9E3779B9U) * count >> 32] = signs[turn][s % 2] * (count + (int32_t)s);
-        for (int64_t stretch = count >> 11; target->gpu && stretch >= count >> 13; stretch /= 2)
-            for (uint32_t s = 0; s < count / stretch; s++)
-                items[s * stretch + ((int64_t)(s * 0x9E3779B9U) * stretch >> 32)] =
-                    signs[turn][s % 2] * (count + (int32_t)s);
-        const void *const in = device_input(items, count, sizeof *items);
+            items[s * 0x9E3779B9U >> 13] = signs[turn][s % 2] * (int32_t)(COUNT + s);
+        const void *const in = device_input(items, COUNT, sizeof *items);
         void *const out = device_output(1, sizeof *items);
-        hipc_plan plan = CASE_PLAN(quantile, .max_items = count, .type = HIPC_I32);
-        CASE_RUN(plan, count, hipc_kth(plan, in, out, count, (int64_t[]){count / 2}, 1, call));
+        hipc_plan plan = CASE_PLAN(quantile, .max_items = COUNT, .type = HIPC_I32);
+        CASE_RUN(plan, COUNT, hipc_kth(plan, in, out, COUNT, (int64_t[]){COUNT / 2}, 1, call));
         const int32_t found = *(const int32_t *)download(out, 1, sizeof found);
-        expect_item_at(HIPC_I32, items, count, count / 2, found);
+        int64_t below = 0, through = 0;
+        for (int32_t i = 0; i < COUNT; i++) below += items[i] < found, through += items[i] <= found;
+        EXPECT_BETWEEN(COUNT / 2, below, through - 1);
         case_end();
     }
 }
@@ -283,6 +232,5 @@ static void refuses_bad_points(void **state) {
 
 SUITE(quantile, cmocka_unit_test(known_answers), cmocka_unit_test(every_type_and_shape),
       cmocka_unit_test(long_arrays_and_many_points), cmocka_unit_test(segments_of_every_layout),
-      cmocka_unit_test(close_points_of_a_very_long_array), cmocka_unit_test(one_nan_far_from_the_median_counts),
       cmocka_unit_test(a_sample_may_mislead), cmocka_unit_test(scratch_is_a_16th_of_the_input),
       cmocka_unit_test(refuses_bad_points))

@@ -1,5 +1,4 @@
 // Quantiles and k-th items: one search for the places of many points.
-#include "bracket.cuh"
 #include "points.cuh"
 #include "rows.cuh"
 
@@ -7,19 +6,14 @@ namespace hipc::selection {
 namespace {
 
 constexpr u32 LEAST_DIGIT_BITS = 4;
-constexpr i64 LEAST_BRACKETED_PER_PROCESSOR = 1 << 17; // a shorter row is read in less time than a sample takes
 
 template <class K> struct Quantiles : Points<K> {
     using Key = K;
     static constexpr u32 BIN_BITS = sizeof(K) < 4 ? 11 : 12;
     static constexpr bool CUTS_BEST = false;
-    static constexpr bool BRACKETS = sizeof(K) >= 4; // narrower keys take few passes anyway
-
-    i64 least_bracketed;
 
     struct State {
         Search<K, 2 * POINTS_AT_ONCE> search;
-        Bracket<K> bracket;
         u64 greatest;
         bool done;
     };
@@ -34,38 +28,18 @@ template <class K> struct Quantiles : Points<K> {
         }
         if (threadIdx.x) return;
         state.search.start(cuts(), 0, state.search.LAST_RANK);
-        state.bracket.stage = Bracket<K>::NONE;
         state.greatest = 0;
         state.done = row.length <= MOST_WARP_LENGTH;
     }
 
-    __device__ void bracket(State &state, const Row &row, const Room<K> &room, const Bins &bins,
-                            float share) const {
-        if (!BRACKETS || row.length < least_bracketed) return;
-        u64 first = UINT64_MAX, last = 0;
-        for (u32 cut = 0; cut < cuts(); cut++)
-            first = lesser(first, state.search.wanted[cut]), last = greater(last, state.search.wanted[cut]);
-        const float length = float(row.length);
-        state.bracket.guess(this->in + row.begin, row.length, float(first) / length, float(last) / length, share,
-                            room, bins, this->order);
-    }
-
     __device__ void pass(const State &state, const Row &, Slice<K> &slice, const Bins &bins) const {
-        if (BRACKETS && state.bracket.stage == Bracket<K>::GUESSED)
-            return state.bracket.count(bins, slice, this->order);
-        if (state.bracket.stage == Bracket<K>::MISSED) slice.copied = NOT_COPIED;
         state.search.fill(bins, slice, this->order, Counter{}, false);
     }
 
     __device__ void conclude(State &state, const Row &row, const Bins &bins) const {
         if (threadIdx.x == 0) state.greatest = greater<u64>(state.greatest, bins.hull->greatest);
-        if (BRACKETS && __syncthreads_or(state.bracket.stage == Bracket<K>::GUESSED)) {
-            state.bracket.conclude(state.search, bins);
-        } else {
-            if (threadIdx.x == 0) state.bracket.stage = Bracket<K>::NONE;
-            bins.accumulate();
-            state.search.narrow(bins);
-        }
+        bins.accumulate();
+        state.search.narrow(bins);
         if (!state.search.is_found()) return;
         for (u32 point = threadIdx.x; point < this->count; point += blockDim.x) {
             const auto *const lows = state.search.lows + (point << this->interpolates);
@@ -88,8 +62,7 @@ template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const qua
                            type,
                            job.interpolates,
                            u32(lesser<i64>(POINTS_AT_ONCE, job.points - first)),
-                           {}},
-                          LEAST_BRACKETED_PER_PROCESSOR * queue.device.info.processors};
+                           {}}};
         memcpy(task.wanted, static_cast<const u64 *>(job.wanted) + first, task.count * sizeof(u64));
         if (shortest <= MOST_SHORT_LENGTH)
             queue.kernel(compare_all_pairs<K>,
@@ -102,10 +75,9 @@ template <class K> void launch_points(Queue &queue, hipc_dtype_t type, const qua
         };
         by_warps(search_by_warps<K, MOST_WARP_LENGTH / 4>, MOST_SHORT_LENGTH, MOST_WARP_LENGTH / 4);
         by_warps(search_by_warps<K, MOST_WARP_LENGTH>, MOST_WARP_LENGTH / 4, MOST_WARP_LENGTH);
-        const u32 passes =
-            passes_for(sizeof(K), task.BIN_BITS, task.cuts()) + (task.BRACKETS && longest >= task.least_bracketed);
         if (longest > MOST_WARP_LENGTH)
-            Rows<Quantiles<K>>::run(queue, task, count, segments, scratch, passes, false,
+            Rows<Quantiles<K>>::run(queue, task, count, segments, scratch,
+                                    passes_for(sizeof(K), task.BIN_BITS, task.cuts()), false,
                                     bit_length(task.cuts() - 1) + LEAST_DIGIT_BITS);
     }
 }

@@ -3,12 +3,11 @@
 // arrive draws the conclusion, so no block waits for another.
 //
 // A task has:
-//   Key, BIN_BITS, CUTS_BEST                constants. The last says that it keeps the best items, with positions
-//   State                                   in shared memory, with a flag `done`
-//   span(segment)                           the row's items
-//   begin(state, row)                       the rest are called by the whole block, between barriers
-//   guess(state, row, slice, bins)          with CUTS_BEST, for a row that is not split. True if that finishes it
-//   bracket(state, row, room, bins, share)  without it, for a row that is. The slices can copy that share of it
+//   Key, BIN_BITS, CUTS_BEST          constants. The last says that it keeps the best items, with their positions
+//   State                             in shared memory, with a flag `done`
+//   span(segment)                     the row's items
+//   begin(state, row)                 the rest are called by the whole block, between barriers
+//   guess(state, row, slice, bins)    with CUTS_BEST, for a row that is not split. True if that finishes it
 //   pass(state, row, slice, bins)
 //   conclude(state, row, bins)
 #pragma once
@@ -71,8 +70,6 @@ template <class Task> struct Splits {
     u32 most_rows, most_slices;
     i64 least_length, slice_length;
     Room<typename Task::Key> rooms; // one after another
-
-    __device__ u32 slices_of(const Row &row) const { return u32(row.length / slice_length); }
 };
 
 // ---- Kernels ----
@@ -88,7 +85,7 @@ template <class T> __device__ void copy_state(T &to, const T &from) {
 template <class Task>
 __device__ void list_split_row(const Splits<Task> &splits, const Row &row, const typename Task::State &state) {
     __shared__ Atomic64 earlier;
-    const u32 slices = splits.slices_of(row);
+    const u32 slices = u32(row.length / splits.slice_length);
     if (threadIdx.x == 0) earlier = atomicAdd(splits.listed, Atomic64(1) << 32 | slices);
     __syncthreads();
     const u32 index = u32(earlier >> 32);
@@ -131,9 +128,6 @@ __global__ void __launch_bounds__(MOST_THREADS)
         task.begin(state, row);
         __syncthreads();
         if (!state.done && row.length >= splits.least_length) {
-            if constexpr (!Task::CUTS_BEST)
-                task.bracket(state, row, room, bins,
-                             float(splits.rooms.capacity) * float(splits.slices_of(row)) / float(row.length));
             list_split_row(splits, row, state);
             continue;
         }
