@@ -35,11 +35,12 @@ __global__ void __launch_bounds__(THREADS)
     }
     const i64 count = items.get();
     for (i64 tile = i64(blockIdx.x) * TILE; tile < count; tile += i64(gridDim.x) * TILE) {
-        const u64 earlier = load_relaxed(reinterpret_cast<const u64 *>(position));
+        // If every warp asked, they would queue for this one word.
+        const u64 earlier = threadIdx.x ? Finder::identity : load_relaxed(reinterpret_cast<const u64 *>(position));
         u64 own[1] = {Finder::identity};
         Input{in, nullptr, {}}.fold(finder, QuadPlaces<u64>::strided(tile + QUAD * threadIdx.x, STEP, count).of,
                                     own);
-        if (!any_lane(lesser(own[0], earlier) < u64(tile + TILE))) continue;
+        if (!__syncthreads_or(lesser(own[0], earlier) < u64(tile + TILE))) continue;
         const u64 found = warp_reduce(own[0], finder);
         if (lane_id() == 0 && found < earlier) atomicMin(position, static_cast<unsigned long long>(found));
         return;
