@@ -1,4 +1,4 @@
-#include "harness/data.h"
+#include "mask.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -65,8 +65,8 @@ static int64_t extent(const setup_t *setup, int64_t pixels) {
     return pixels ? sample_index(setup, pixels - 1, setup->channels) : 0;
 }
 
-static void expect_channel(const setup_t *setup, int c, const void *samples, int64_t n, const void *counts,
-                           size_t counter_bytes) {
+static void expect_channel(const setup_t *setup, int c, const void *samples, int64_t n, const uint8_t *keeps,
+                           const void *counts, size_t counter_bytes) {
     const channel_t *const channel = &setup->channel[c];
     void *const wanted = host_array(channel->bins, counter_bytes);
     // Long inputs repeat their samples, and the reference is slow.
@@ -84,7 +84,8 @@ static void expect_channel(const setup_t *setup, int c, const void *samples, int
         seen[slot].bits = bits;
         seen[slot].known = true;
         const int64_t bin = seen[slot].bin;
-        if (bin >= 0) set_bits(wanted, counter_bytes, bin, get_bits(wanted, counter_bytes, bin) + 1);
+        if (bin >= 0 && (!keeps || keeps[i]))
+            set_bits(wanted, counter_bytes, bin, get_bits(wanted, counter_bytes, bin) + 1);
     }
     expect_items(counts, wanted, channel->bins, "counts");
 }
@@ -132,7 +133,16 @@ static void run_and_check(const setup_t *setup, const void *samples, int64_t n, 
         CASE_RUN(plan, count,
                  hipc_histogram_even_channels(plan, in, counts, count, length, stride, bins, lower, upper, call));
     for (int c = 0; c < setup->channels; c++)
-        if (bins[c]) expect_channel(setup, c, samples, n, counts[c], counter_bytes);
+        if (bins[c]) expect_channel(setup, c, samples, n, NULL, counts[c], counter_bytes);
+    if (setup->channels > 1 || length || !bins[0] || random_below(3)) return;
+
+    const test_mask_t mask = random_mask(random_below(2) ? MASK_BYTES : MASK_BITS, count);
+    CASE_RUN(
+        plan, count,
+        given ? hipc_histogram_edges(plan, in, counts[0], count, bins[0], edges[0], masked_call(call, &mask, NULL))
+              : hipc_histogram_even(plan, in, counts[0], count, bins[0], lower, upper,
+                                    masked_call(call, &mask, NULL)));
+    expect_channel(setup, 0, samples, n, mask.keeps, counts[0], counter_bytes);
 }
 
 // ---- Inputs ----
@@ -488,7 +498,7 @@ static void check_rounded(hipc_dtype_t type, hipc_dtype_t edge_type, bool steps,
                                .bound_type = HIPC_F64, .edge_type = edge_type, .flags = flags);
     if (rising) {
         CASE_RUN(plan, count, hipc_histogram_even(plan, in, counts, count, bins, &lower, &upper, call));
-        expect_channel(&setup, 0, samples, n, counts, sizeof(int64_t));
+        expect_channel(&setup, 0, samples, n, NULL, counts, sizeof(int64_t));
     } else {
         case_forbid_graph();
         EXPECT_REFUSED(hipc_histogram_even(plan, in, counts, count, bins, &lower, &upper, case_call(plan, count)),

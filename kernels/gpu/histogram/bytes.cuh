@@ -61,6 +61,24 @@ __device__ inline u32 bin_of_byte(const Run &run, const Channel &channel, u8 val
     return integer_bin(&channel.integer, sample);
 }
 
+// A binner, as those of samples.cuh, for a run of one channel.
+class ByteBinner {
+public:
+    using K = u8;
+
+    __device__ ByteBinner(const Run &run, const Channel &channel, u32 outside) {
+        __shared__ u32 bins[BYTE_VALUES];
+        if (threadIdx.x < BYTE_VALUES)
+            bins[threadIdx.x] = lesser(bin_of_byte(run, channel, u8(threadIdx.x)), outside);
+        bins_ = bins;
+    }
+
+    __device__ u32 operator()(K sample) const { return bins_[sample]; }
+
+private:
+    const u32 *bins_;
+};
+
 // Counters in shared memory, by channel, value and column.
 template <u32 CHANNELS> class ByteCounters {
 public:

@@ -5,7 +5,8 @@
 //   bins that fit a block    every block has all the counters                count_directly
 //   up to 32 times as many   group the samples by part, and count each part  split.cu
 //   more, or few samples     every block keeps the first bins that it meets  count_through_cache
-//   a mask                   the same, for samples of any type               masked.cu
+//   a mask                   count_directly, or else a cache for any type    masked.cu
+#include "block/quads.cuh"
 #include "bytes.cuh"
 
 #include <numeric>
@@ -64,6 +65,33 @@ template <class K, u32 ITEMS, class Visit> __device__ void for_each_sample(const
         visit_tiles<K, ITEMS * 3 / 4, false>(run, visit);
 }
 
+// The grid visits the samples of a plain run that a mask keeps.
+template <class K, class Visit>
+__device__ void for_each_kept_sample(const Run &run, const Mask &mask, Visit visit) {
+    using Word = std::conditional_t<sizeof(K) == 8, u64, u32>;
+    constexpr u32 N = QUADS_IN_FLIGHT<Word>, STEP = QUAD * THREADS;
+    const Items items{run.samples, sizeof(K)};
+    const i64 count = run.pixels.get();
+    for (i64 tile = i64(blockIdx.x) * N * STEP; tile < count; tile += i64(gridDim.x) * N * STEP) {
+        const auto places = QuadPlaces<Word>::strided(tile + QUAD * threadIdx.x, STEP, count);
+        Quad<Word> packed[N];
+        u32 flags[N];
+#pragma unroll
+        for (u32 n = 0; n < N; n++) {
+            packed[n] = items.start_load<Word>(places.of[n].first, places.of[n].wanted);
+            flags[n] = mask.start_load(places.of[n].first, places.of[n].wanted);
+        }
+#pragma unroll
+        for (u32 n = 0; n < N; n++) {
+            const Quad<Word> quad = items.unpack(packed[n]);
+            const u32 kept = mask.unpack(flags[n], places.of[n].first, places.of[n].wanted);
+#pragma unroll
+            for (u32 j = 0; j < QUAD; j++)
+                if (kept >> j & 1) visit(K(quad.of[j]));
+        }
+    }
+}
+
 // The channels' counters lie end to end, each with one more for the samples that are in no bin.
 __device__ u32 first_counter(const Run &run, u32 channel) { return run.channel[channel].first_bin + channel; }
 __host__ __device__ i64 direct_words(i64 all_bins) { return divide_up(all_bins + MAX_CHANNELS, 32) * 32; }
@@ -71,7 +99,8 @@ __host__ __device__ i64 direct_words(i64 all_bins) { return divide_up(all_bins +
 // Spreads counters that are multiples of 32 apart over the banks.
 __device__ u32 swizzled(u32 counter) { return counter ^ (counter / 32 % 32); }
 
-template <class Binner> __global__ void __launch_bounds__(THREADS) count_directly(const Run run) {
+template <class Binner, bool MASKED>
+__global__ void __launch_bounds__(THREADS) count_directly(const Run run, const Mask mask) {
     using K = typename Binner::K;
     u32 *const counters = reinterpret_cast<u32 *>(dynamic_shared());
     clear_shared(counters, u32(direct_words(run.all_bins)));
@@ -82,8 +111,11 @@ template <class Binner> __global__ void __launch_bounds__(THREADS) count_directl
     __syncthreads();
 
     const u32 first = first_counter(run, own_channel(run));
-    for_each_sample<K, DIRECT_ITEMS<Binner>>(
-        run, [&](K sample) { atomicAdd(counters + swizzled(first + bin_of(sample)), 1u); });
+    const auto count = [&](K sample) { atomicAdd(counters + swizzled(first + bin_of(sample)), 1u); };
+    if constexpr (MASKED)
+        for_each_kept_sample<K>(run, mask, count);
+    else
+        for_each_sample<K, DIRECT_ITEMS<Binner>>(run, count);
     __syncthreads();
 
     // Each block starts at another bin, so that they do not queue for the same counts.
@@ -216,11 +248,14 @@ Run set_up(const hipc_histogram_params_t &params, Count pixels, const histogram_
 
 enum class Method { BYTES, DIRECT, SPLIT, CACHED };
 
+bool counters_fit(const device_t &device, i64 all_bins, bool binner_has_table) {
+    return direct_words(all_bins) * 4 + (binner_has_table ? TREE_BYTES : 0) <= device.shared_bytes;
+}
+
 Method choose(const spec_t &spec, i64 pixels, i64 all_bins, bool searches) {
     const hipc_histogram_params_t &params = spec.params.histogram;
     if (dtype_bytes(params.type) == 1) return Method::BYTES;
-    if (direct_words(all_bins) * 4 + (searches ? TREE_BYTES : 0) <= spec.device->shared_bytes)
-        return Method::DIRECT;
+    if (counters_fit(*spec.device, all_bins, searches)) return Method::DIRECT;
     return !searches && split_pays(*spec.device, pixels * params.channels, all_bins) ? Method::SPLIT
                                                                                      : Method::CACHED;
 }
@@ -248,15 +283,30 @@ void launch_bytes(Queue &queue, const Run &run) {
     queue.early_kernel(kernels[run.channels - 1], blocks, BYTE_THREADS, columns * column_bytes, run, columns);
 }
 
-template <class Binner> void launch_direct(Queue &queue, const Run &run, Binner *) {
+template <bool MASKED = false, class Binner>
+void launch_direct(Queue &queue, const Run &run, Binner *, mask_t mask = {}) {
     const size_t shared_bytes = size_t(direct_words(run.all_bins)) * sizeof(u32);
-    queue.early_kernel(count_directly<Binner>, start_counting(queue, run, 2 * THREADS, true), THREADS, shared_bytes,
-                       run);
+    queue.early_kernel(count_directly<Binner, MASKED>, start_counting(queue, run, 2 * THREADS, true), THREADS,
+                       shared_bytes, run, Mask{mask});
 }
 
 template <class Binner> void launch_cached(Queue &queue, const Run &run, Binner *) {
     queue.early_kernel(count_through_cache<Binner>, start_counting(queue, run, 2 * THREADS, false), THREADS,
                        sizeof(Cache), run);
+}
+
+void launch_masked(Queue &queue, const Run &run, mask_t mask) {
+    const bool bytes = dtype_bytes(run.type) == 1;
+    if (!is_plain(run) || (run.rule == Rule::SEARCH && !bytes) ||
+        !counters_fit(queue.device, run.all_bins, bytes)) {
+        launch_clearing(queue, run);
+        return count_masked(queue, run, mask);
+    }
+    if (bytes) return launch_direct<true>(queue, run, static_cast<ByteBinner *>(nullptr), mask);
+    with_binner(run, [&](auto *binner) {
+        if constexpr (!SEARCHES<std::remove_pointer_t<decltype(binner)>>)
+            launch_direct<true>(queue, run, binner, mask);
+    });
 }
 
 // ---- The primitive ----
@@ -290,8 +340,7 @@ hipc_status_t run_job(const spec_t *spec, const launch_t *launch, const void *jo
     const Run run = set_up(spec->params.histogram, queue.count(), *static_cast<const histogram_job_t *>(job));
     if (!run.all_bins) return HIPC_OK;
     if (launch->mask.data) {
-        launch_clearing(queue, run);
-        count_masked(queue, run, launch->mask);
+        launch_masked(queue, run, launch->mask);
         return queue.status();
     }
     switch (choose(*spec, launch->count, run.all_bins, run.rule == Rule::SEARCH)) {

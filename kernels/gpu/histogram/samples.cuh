@@ -18,7 +18,7 @@ __device__ inline u32 bytes_to_line(const void *address) {
     return u32(0 - reinterpret_cast<uintptr_t>(address)) % 128;
 }
 
-__device__ inline bool is_plain(const Run &run) { return run.channels == 1 && !run.row_length; }
+__host__ __device__ inline bool is_plain(const Run &run) { return run.channels == 1 && !run.row_length; }
 
 // K holds a sample's bits. Whole tiles give each busy thread ITEMS samples, with no check on any one of them. The
 // pixels before and after those tiles are left over.
