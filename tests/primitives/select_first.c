@@ -28,7 +28,7 @@ static void every_test_finds_its_first(void **state) {
 
 static void it_may_lie_anywhere(void **state) {
     (void)state;
-    const int64_t n = target->emulated ? 70000 : 900000;
+    const int64_t n = target->most_items;
     for (int turn = 0; turn <= 20; turn++) check_first(dtype_by_turn(turn), 0, n, n * turn / 20);
 }
 

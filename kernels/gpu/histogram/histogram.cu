@@ -6,6 +6,7 @@
 //   up to 32 times as many   group the samples by part, and count each part  split.cu
 //   more, or few samples     every block keeps the first bins that it meets  count_through_cache
 //   a mask                   count_directly, or else a cache for any type    masked.cu
+#include "block/operators.cuh"
 #include "block/quads.cuh"
 #include "bytes.cuh"
 
@@ -68,7 +69,7 @@ template <class K, u32 ITEMS, class Visit> __device__ void for_each_sample(const
 // The grid visits the samples of a plain run that a mask keeps.
 template <class K, class Visit>
 __device__ void for_each_kept_sample(const Run &run, const Mask &mask, Visit visit) {
-    using Word = std::conditional_t<sizeof(K) == 8, u64, u32>;
+    using Word = WordFor<K>;
     constexpr u32 N = QUADS_IN_FLIGHT<Word>, STEP = QUAD * THREADS;
     const Items items{run.samples, sizeof(K)};
     const i64 count = run.pixels.get();

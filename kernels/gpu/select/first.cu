@@ -1,47 +1,53 @@
 // Finds the first item that passes a test. Blocks take tiles in rising order, and stop once an earlier one has it.
-#include "block/quad_input.cuh"
+#include "block/keys.cuh"
+#include "block/operators.cuh"
+#include "block/quads.cuh"
 #include "launch.cuh"
 
 namespace hipc {
 namespace {
 
-constexpr u32 THREADS = 512, BLOCKS_PER_PROCESSOR = 4, STEP = THREADS * QUAD, TILE = STEP * QUADS_IN_FLIGHT<u64>;
+// All blocks are to run at once: one that starts late holds tiles that would have stopped the others.
+constexpr u32 THREADS = 512, BLOCKS_PER_PROCESSOR = 2, STEP = THREADS * QUAD;
+constexpr u64 NOT_FOUND = ~u64(0); // -1, and beyond every position
 
-// Loads an item that passes as its position. As an unsigned number, -1 is beyond every position.
-struct Finder {
-    using Word = u64;
-    using Acc = u64;
-    static constexpr u64 identity = ~u64(0);
-    key_order_t order;
-    range_test_t test;
-
-    __device__ u64 load(u64 item, u64, i64 position) const {
-        const bool inside = (((key_ordinal(&order, item) & test.mask) - test.low) & order.ones) <= test.span;
-        return inside != test.negate ? u64(position) : ~u64(0);
-    }
-
-    __device__ u64 operator()(u64 a, u64 b) const { return lesser(a, b); }
-};
+template <class K> constexpr u32 TILE = STEP *QUADS_IN_FLIGHT<WordFor<K>>;
 
 __global__ void find_nothing(unsigned long long *position) {
-    if (threadIdx.x == 0) *position = ~0ull;
+    if (threadIdx.x == 0) *position = NOT_FOUND;
 }
 
-__global__ void __launch_bounds__(THREADS)
-    find_first(const Items in, Count items, const Finder finder, unsigned long long *position) {
+template <class K>
+__global__ void __launch_bounds__(THREADS, room_for(THREADS, BLOCKS_PER_PROCESSOR))
+    find_first(const K *in, Count items, const KeyOrder<K> order, const RangeTest<K> test,
+               unsigned long long *position) {
+    using Word = WordFor<K>;
+    constexpr u32 N = QUADS_IN_FLIGHT<Word>;
     if (gridDim.x == 1) {
-        if (threadIdx.x == 0) *position = ~0ull;
+        if (threadIdx.x == 0) *position = NOT_FOUND;
         __syncthreads();
     }
+    const Items source{in, sizeof(K)};
     const i64 count = items.get();
-    for (i64 tile = i64(blockIdx.x) * TILE; tile < count; tile += i64(gridDim.x) * TILE) {
-        // If every warp asked, they would queue for this one word.
-        const u64 earlier = threadIdx.x ? Finder::identity : load_relaxed(reinterpret_cast<const u64 *>(position));
-        u64 own[1] = {Finder::identity};
-        Input{in, nullptr, {}}.fold(finder, QuadPlaces<u64>::strided(tile + QUAD * threadIdx.x, STEP, count).of,
-                                    own);
-        if (!__syncthreads_or(lesser(own[0], earlier) < u64(tile + TILE))) continue;
-        const u64 found = warp_reduce(own[0], finder);
+    for (i64 tile = i64(blockIdx.x) * TILE<K>; tile < count; tile += i64(gridDim.x) * TILE<K>) {
+        const u64 earlier = threadIdx.x ? NOT_FOUND : load_relaxed(reinterpret_cast<const u64 *>(position));
+        const auto places = QuadPlaces<Word>::strided(tile + QUAD * threadIdx.x, STEP, count);
+        Quad<Word> packed[N];
+#pragma unroll
+        for (u32 n = 0; n < N; n++) packed[n] = source.start_load<Word>(places.of[n].first, places.of[n].wanted);
+        u32 passing = 0;
+#pragma unroll
+        for (u32 n = 0; n < N; n++) {
+            const Quad<Word> quad = source.unpack(packed[n]);
+            u32 bits = 0;
+#pragma unroll
+            for (u32 j = 0; j < QUAD; j++) bits |= u32(test.passes(order.ordinal(K(quad.of[j])))) << j;
+            passing |= (bits & places.of[n].wanted) << QUAD * n;
+        }
+        if (!__syncthreads_or(passing || earlier < u64(tile))) continue;
+        const u32 bit = u32(__ffs(i32(passing)) - 1);
+        const u64 own = passing ? u64(places.of[0].first) + u64(bit / QUAD) * STEP + bit % QUAD : NOT_FOUND;
+        const u64 found = warp_reduce(own, [](u64 a, u64 b) { return lesser(a, b); });
         if (lane_id() == 0 && found < earlier) atomicMin(position, static_cast<unsigned long long>(found));
         return;
     }
@@ -52,10 +58,13 @@ hipc_status_t run(const spec_t *spec, const launch_t *launch, const void *erased
     const hipc_dtype_t type = spec->params.select.type;
     Queue queue(*spec, *launch);
     auto *const position = static_cast<unsigned long long *>(job.selected.at);
-    const i64 blocks = queue.striding_blocks(launch->count, TILE, BLOCKS_PER_PROCESSOR);
-    if (blocks > 1) queue.kernel(find_nothing, 1, 64, position);
-    queue.kernel(find_first, blocks, THREADS, Items{job.in, u32(dtype_bytes(type))}, queue.count(),
-                 Finder{key_order(type, false), job.test}, position);
+    with_width(dtype_bytes(type), [&](auto key) {
+        using K = decltype(key);
+        const i64 blocks = queue.striding_blocks(launch->count, TILE<K>, BLOCKS_PER_PROCESSOR);
+        if (blocks > 1) queue.kernel(find_nothing, 1, 64, position);
+        queue.kernel(find_first<K>, blocks, THREADS, static_cast<const K *>(job.in), queue.count(),
+                     KeyOrder<K>(key_order(type, false)), RangeTest<K>(job.test), position);
+    });
     return queue.status();
 }
 
