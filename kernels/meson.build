@@ -51,6 +51,7 @@ cpu_sources = files(
   'cpu/topk/topk.c',
 )
 
+stream_state_source = files('gpu/stream_state.cu') # not for HIP
 gpu_sources = files(
   'gpu/clear.cu',
   'gpu/fold/reduce.cu',

@@ -12,6 +12,7 @@ suite_sources = files(
   'api/plan.c',
   'api/properties.c',
   'api/scale.c',
+  'api/stream_state.c',
   'api/streams.c',
   'primitives/adjacent.c',
   'primitives/batch_copy.c',

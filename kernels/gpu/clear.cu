@@ -1,5 +1,6 @@
 // Clears a little memory by a kernel. Unlike a memset, that is launched early, and lets the next kernel be.
 #include "launch.cuh"
+#include "stream_state.cuh"
 
 namespace hipc {
 namespace {
@@ -24,7 +25,9 @@ void Queue::clear(void *address, size_t bytes) {
 
 hipc_status_t load_clear_kernel(const spec_t *spec, message_t *error) {
     static LoadedContexts loaded;
-    return load_kernels_once(reinterpret_cast<const void *>(clear_words), loaded, spec, error);
+    const hipc_status_t status =
+        load_kernels_once(reinterpret_cast<const void *>(clear_words), loaded, spec, error);
+    return status == HIPC_OK ? load_stream_states(spec, error) : status;
 }
 
 } // namespace hipc

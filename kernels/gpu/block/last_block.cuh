@@ -2,16 +2,19 @@
 #pragma once
 
 #include "launch.cuh"
+#include "stream_state.cuh"
 
 namespace hipc {
 
 // The state that a primitive needs for this.
 constexpr size_t ARRIVALS_BYTES = SCRATCH_ALIGNMENT;
 
-// A counter that is zero when the grid starts: the plan's own, or else `spare`, cleared.
+// A counter that is zero when the grid starts: the plan's own, the stream's, or else `spare`, cleared.
 inline u32 *arrivals_counter(Queue &queue, const launch_t &launch, u32 *spare, i64 blocks) {
     if (launch.state) return static_cast<u32 *>(launch.state);
-    if (blocks > 1) queue.clear(spare, sizeof *spare);
+    if (blocks <= 1) return spare;
+    if (StreamState *const state = find_stream_state(queue)) return &state->arrivals;
+    queue.clear(spare, sizeof *spare);
     return spare;
 }
 

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "launch.cuh"
+#include "stream_state.cuh"
 #include "tile_loader.cuh"
 
 namespace hipc {
@@ -37,9 +38,12 @@ inline size_t tile_state_bytes(i64 tiles, u32 total_bytes = 4 * PIECE_BYTES) {
     return tiles > 1 ? (STATE_HEADER_WORDS + size_t(2 * tiles + WIDEST_WARP) * slot_words(total_bytes)) * 8 : 0;
 }
 
-// The plan's state, or else `spare`, cleared. It serves any number of launches, one after another.
+// The plan's state, the stream's, or else `spare`, cleared. It serves any number of launches, one after another.
 inline TileStates open_tile_states(Queue &queue, const launch_t &launch, size_t state_bytes, TileStates spare) {
     if (launch.state) return {static_cast<u64 *>(launch.state), state_bytes};
+    if (spare.bytes && spare.bytes <= sizeof StreamState::tile_states)
+        if (StreamState *const state = find_stream_state(queue))
+            return {state->tile_states, sizeof state->tile_states};
     queue.clear(spare.words, spare.bytes);
     return spare;
 }

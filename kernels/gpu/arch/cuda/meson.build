@@ -64,7 +64,7 @@ cuda_module_args = [
   '-I' + meson.current_source_dir(),
 ]
 cuda_objects = []
-foreach source : cuda_sources + gpu_sources
+foreach source : cuda_sources + gpu_sources + stream_state_source
   object = '@0@-@1@.o'.format(fs.name(fs.parent(source)), fs.stem(source))
   cuda_objects += custom_target('cuda-' + object, input: source, output: object, depfile: object + '.d',
     command: [nvcc, gpu_args, nvcc_args, cuda_module_args, object_args])

@@ -15,7 +15,7 @@ emulator_sources = files(
 emulator_objects = {}
 foreach lanes : ['32', '64']
   objects = []
-  foreach source : emulator_sources + gpu_sources
+  foreach source : emulator_sources + gpu_sources + stream_state_source
     object = '@0@-@1@-@2@.o'.format(lanes, fs.name(fs.parent(source)), fs.stem(source))
     objects += custom_target('emulator-' + object, input: source, output: object, depfile: object + '.d',
       command: [cpp, gpu_args, gpu_warnings, emulator_args, '-DEMULATED_WARP=' + lanes, object_args])

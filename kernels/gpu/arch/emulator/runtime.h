@@ -39,6 +39,10 @@ emulatedError_t emulatedThreadExchangeStreamCaptureMode(emulatedStreamCaptureMod
 emulatedError_t emulatedEventQuery(emulatedEvent_t event);
 emulatedError_t emulatedEventSynchronize(emulatedEvent_t event);
 emulatedError_t emulatedMemGetInfo(size_t *free_bytes, size_t *total_bytes);
+inline emulatedError_t emulatedGetSymbolAddress(void **address, void *symbol) {
+    *address = symbol;
+    return emulatedSuccess;
+}
 
 inline const char *emulatedGetErrorName(emulatedError_t) { return "emulated"; }
 inline const char *emulatedGetErrorString(emulatedError_t code) {

@@ -1,5 +1,6 @@
 // The parts of the module's host side that only HIP has.
 #include "arch/host.h"
+#include "stream_state.cuh"
 
 #include "built_architectures.h"
 
@@ -155,6 +156,10 @@ uint64_t identify_stream(hipStream_t stream) {
     thread_local char per_thread;
     return stream == hipStreamPerThread ? uintptr_t(&per_thread) : uintptr_t(stream);
 }
+
+// No stream has a state here. Results would rest on how the runtime reuses handles, which no test has seen.
+StreamState *find_stream_state(Queue &) { return nullptr; }
+hipc_status_t load_stream_states(const spec_t *, message_t *) { return HIPC_OK; }
 
 hipError_t capture_event_wait(hipStream_t stream, hipEvent_t event) {
     return capture_node(stream, event, hipGraphAddEventWaitNode);
