@@ -45,6 +45,10 @@ if cudart.found()
     command: [nvcc, gpu_args, nvcc_args, object_args])
   bench_programs += executable('launch-cost', launch_cost, link_language: 'cpp', dependencies: bench_dependencies,
     build_by_default: false)
+  drop_in_cost = custom_target(input: 'drop_in_cost.cu', output: 'drop_in_cost.o', depfile: 'drop_in_cost.d',
+    command: [nvcc, '-I' + meson.project_source_root() / 'include/hipc/overlay', gpu_args, baseline_nvcc_args, object_args])
+  bench_programs += executable('drop-in-cost', drop_in_cost, link_language: 'cpp', dependencies: bench_dependencies,
+    build_by_default: false)
 elif hipcc.found()
   bench_dependencies += cc.find_library('amdhip64', dirs: fs.parent(fs.parent(hipcc.full_path())) / 'lib')
   bench_args += '-DBASELINE_BACKEND=HIPC_BACKEND_HIP'

@@ -174,8 +174,13 @@ int32_t hipc_context_is_current(hipc_context_t context) {
     const backend_t *const backend = context->driver.backend;
     device_t now = context->device;
     message_t unreported;
-    return backend->current_device() == now.info.index && backend->open(&now, 0, &unreported) == HIPC_OK &&
-           now.driver.id == context->driver.context.id;
+    visit_t visit;
+    if (backend->current_device() != now.info.index || backend->enter(&now, false, &visit, &unreported) != HIPC_OK)
+        return false;
+    backend->leave(&visit);
+    // Opening takes longer, but also tells for a thread that has no driver context yet.
+    return !visit.switched ||
+           (backend->open(&now, 0, &unreported) == HIPC_OK && now.driver.id == context->driver.context.id);
 }
 
 hipc_status_t hipc_context_query(hipc_context_t context, hipc_device_info_t *info) {

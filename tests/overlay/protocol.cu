@@ -24,6 +24,16 @@ void reuses_storage_for_fewer_items() {
     sum.check_first(100);
 }
 
+// Plans are kept from call to call, and there are more counts here than places for them.
+void serves_many_counts_in_turn() {
+    const Sum sum;
+    for (int turn = 0; turn < 300; turn++) {
+        const int count = COUNT - 31 * (turn % 150);
+        run("DeviceReduce::Sum", HIPC, [&](void *temp, size_t &bytes) { return sum.call(temp, bytes, count); });
+        sum.check_first(count);
+    }
+}
+
 void leaves_short_storage_to_the_vendor() {
     const Device<int> keys(numbers<int>(0, 9)), out(COUNT), kept(1);
     size_t one_byte = 1;
@@ -91,6 +101,7 @@ void keeps_the_vendors_other_overloads() {
 
 void test_protocol() {
     reuses_storage_for_fewer_items();
+    serves_many_counts_in_turn();
     leaves_short_storage_to_the_vendor();
     serves_several_threads();
     keeps_the_vendors_other_overloads();

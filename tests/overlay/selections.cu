@@ -87,7 +87,13 @@ void test_histograms() {
     for (int i = 0; i <= 20; i++) levels.push_back(float(10 * i - 100));
     const Device<float> floats({items.begin(), items.end()}), edges(levels);
     if (const Device<int> a(20);
-        RUN(HIPC, DeviceHistogram, HistogramRange, floats.data, a.data, 21, edges.data, COUNT))
+        RUN(VENDOR, DeviceHistogram, HistogramRange, floats.data, a.data, 21, edges.data, COUNT))
+        expect(a.data, wanted);
+    constexpr int FEW = 4000;
+    for (int i = FEW; i < COUNT; i++)
+        if (items[i] >= -100 && items[i] < 100) wanted[(items[i] + 100) / 10]--;
+    if (const Device<int> a(20);
+        RUN(HIPC, DeviceHistogram, HistogramRange, floats.data, a.data, 21, edges.data, FEW))
         expect(a.data, wanted);
     if (const Device<int> a(1);
         RUN(VENDOR, DeviceHistogram, HistogramEven, floats.data, a.data, 2, -512.f, 512.f, COUNT))

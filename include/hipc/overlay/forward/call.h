@@ -2,6 +2,7 @@
 // hipc needs. Whatever hipc does not take goes to the vendor, with nothing written but temporary storage.
 #pragma once
 
+#include "plans.h"
 #include "process.h"
 
 namespace hipc::overlay {
@@ -25,7 +26,7 @@ public:
     Call &operator=(const Call &) = delete;
 
     ~Call() {
-        for (const hipc_plan plan : plans_) hipc_plan_destroy(plan);
+        for (KeptPlan *const kept : plans_) KeptPlan::put_back(kept);
         if (storage_) report();
     }
 
@@ -59,11 +60,14 @@ public:
         params.size = sizeof params;
         params.max_items = count;
         params.plan_flags = HIPC_PLAN_CALLER_SCRATCH;
-        hipc_plan &made = plans_[plans_[0] != nullptr];
-        if (create(&made, context, &params) != HIPC_OK) note_refusal();
-        const size_t bytes = made ? hipc_plan_scratch_bytes(made, count) : 0;
-        if (options_.scratch_bytes < bytes) options_.scratch_bytes = bytes;
-        return made;
+        KeptPlan *&kept = plans_[plans_[0] != nullptr];
+        kept = KeptPlan::take(create, context, params);
+        if (!kept) {
+            note_refusal();
+            return nullptr;
+        }
+        if (options_.scratch_bytes < kept->scratch_bytes) options_.scratch_bytes = kept->scratch_bytes;
+        return kept->plan;
     }
 
     // Calls a function of the C API, unless the call is only a query, is the vendor's, or has failed.
@@ -93,7 +97,7 @@ private:
     char *storage_;
     size_t bytes_, taken_ = 0;
     hipc_call_t options_{};
-    hipc_plan plans_[2] = {};
+    KeptPlan *plans_[2] = {};
     bool failed_ = false;
 };
 

@@ -42,10 +42,16 @@ void count_in_even_bins(Call &call, const Array &samples, const Array &counts, i
     }
 }
 
-// hipc's edges are 64 bits wide, so narrower levels are converted first.
+// hipc's edges are 64 bits wide, so narrower levels are converted first. Past one tile that is a third launch,
+// which only many samples make up for.
+inline bool levels_gain(const Array &levels, int64_t count) {
+    return levels.bytes == 8 || count <= 4096 || count >= 1 << 20;
+}
+
 inline void count_between_levels(Call &call, const Array &samples, const Array &counts, int bins,
                                  const Array &levels, int64_t count) {
     call.require(levels.type == samples.type, "the levels have another type than the samples");
+    call.require(levels_gain(levels, count), NO_GAIN);
     const hipc_plan plan = histogram_plan(call, samples, counts, bins, count);
     void *edges = levels.data;
     if (plan && levels.bytes < 8) {

@@ -7,6 +7,7 @@ namespace hipc::overlay {
 inline void sort_by_comparing(Call &call, const Moved &keys, const Moved &values, int64_t count, Operator before) {
     const bool descending = before.is(Function::greater, keys.in.type);
     call.require(descending || before.is(Function::less, keys.in.type), UNKNOWN_OPERATOR);
+    call.require(count > 512, NO_GAIN); // the vendor then takes one short launch
     sort(call, keys, values, count, {descending, 0, 8 * keys.in.bytes});
 }
 
