@@ -55,13 +55,19 @@ hip_sources = files('shim.cu', 'vendor_sort.cu')
 
 # A call would put the kernel's parameters in scratch memory. Older releases pass these flags, and refuse them twice.
 inline_all = ['-mllvm', '-amdgpu-early-inline-all=true', '-mllvm', '-amdgpu-function-calls=false']
-if inline_all[-1] in run_command(hipcc, offload_args[0], '-###', probe, env: hipcc_env, check: true).stderr()
+driver_output = run_command(hipcc, offload_args[0], '-###', probe, env: hipcc_env, check: true).stderr()
+if inline_all[-1] in driver_output
   inline_all = []
 endif
 
 # Where a loop and a branch end together, LLVM wakes their lanes in one step. LLVM 21 may put a register's reload
 # before that step, where no lane is awake: tests/hip_lost_reloads.py looks for that.
 wake_after_each_loop = ['-mllvm', '-amdgpu-remove-redundant-endcf=false']
+
+# In these sorts LLVM hoists more out of loops than the registers hold. Moving it back is tested from LLVM 21 on.
+short_of_registers = ['sort-small.o', 'sample_sort-sample_sort.o']
+llvm_major = driver_output.split('clang version ')[1].split('.')[0].to_int()
+sink_into_loops = llvm_major >= 21 ? ['-mllvm', '-sink-insts-to-avoid-spills'] : []
 
 # A loop that is not unrolled as asked is only slower.
 hip_module_args = [
@@ -72,5 +78,6 @@ hip_objects = []
 foreach source : hip_sources + gpu_sources
   object = '@0@-@1@.o'.format(fs.name(fs.parent(source)), fs.stem(source))
   hip_objects += custom_target('hip-' + object, input: source, output: object, depfile: object + '.d', env: hipcc_env,
-    command: [hipcc, offload_args, gpu_args, gpu_warnings, hip_module_args, object_args])
+    command: [hipcc, offload_args, gpu_args, gpu_warnings, hip_module_args,
+      object in short_of_registers ? sink_into_loops : [], object_args])
 endforeach
