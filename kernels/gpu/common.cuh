@@ -51,7 +51,7 @@ struct Count {
 
 // Bounds on the segments' lengths, from what the host can see.
 inline i64 longest_segment(const segments_t &segments, i64 count) {
-    return segments.begin ? count : segments.length < count ? segments.length : count;
+    return segments.begin ? count : lesser(segments.length, count);
 }
 
 inline i64 shortest_segment(const segments_t &segments, Count count) {

@@ -176,6 +176,20 @@ template <class Word> struct QuadPlaces {
             for (QuadPlace &place : places.of) place.wanted &= quad_bits(end - place.first);
         return places;
     }
+
+    // Loads them all, and then calls visit(n, quad, kept) for each, with a bit for each item that the mask keeps.
+    template <class Visit> __device__ void load(Items items, Mask mask, Visit visit) const {
+        Quad<Word> packed[N];
+        u32 flags[N];
+#pragma unroll
+        for (u32 n = 0; n < N; n++) {
+            packed[n] = items.start_load<Word>(of[n].first, of[n].wanted);
+            flags[n] = mask.start_load(of[n].first, of[n].wanted);
+        }
+#pragma unroll
+        for (u32 n = 0; n < N; n++)
+            visit(n, items.unpack(packed[n]), mask.unpack(flags[n], of[n].first, of[n].wanted));
+    }
 };
 
 } // namespace hipc

@@ -75,21 +75,11 @@ __device__ void for_each_kept_sample(const Run &run, const Mask &mask, Visit vis
     const i64 count = run.pixels.get();
     for (i64 tile = i64(blockIdx.x) * N * STEP; tile < count; tile += i64(gridDim.x) * N * STEP) {
         const auto places = QuadPlaces<Word>::strided(tile + QUAD * threadIdx.x, STEP, count);
-        Quad<Word> packed[N];
-        u32 flags[N];
-#pragma unroll
-        for (u32 n = 0; n < N; n++) {
-            packed[n] = items.start_load<Word>(places.of[n].first, places.of[n].wanted);
-            flags[n] = mask.start_load(places.of[n].first, places.of[n].wanted);
-        }
-#pragma unroll
-        for (u32 n = 0; n < N; n++) {
-            const Quad<Word> quad = items.unpack(packed[n]);
-            const u32 kept = mask.unpack(flags[n], places.of[n].first, places.of[n].wanted);
+        places.load(items, mask, [&](u32, const Quad<Word> &quad, u32 kept) {
 #pragma unroll
             for (u32 j = 0; j < QUAD; j++)
                 if (kept >> j & 1) visit(K(quad.of[j]));
-        }
+        });
     }
 }
 

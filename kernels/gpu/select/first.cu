@@ -11,7 +11,7 @@ namespace {
 constexpr u32 THREADS = 512, BLOCKS_PER_PROCESSOR = 2, STEP = THREADS * QUAD;
 constexpr u64 NOT_FOUND = ~u64(0); // -1, and beyond every position
 
-template <class K> constexpr u32 TILE = STEP *QUADS_IN_FLIGHT<WordFor<K>>;
+template <class K> constexpr u32 TILE = (STEP * QUADS_IN_FLIGHT<WordFor<K>>);
 
 __global__ void find_nothing(unsigned long long *position) {
     if (threadIdx.x == 0) *position = NOT_FOUND;
@@ -22,28 +22,21 @@ __global__ void __launch_bounds__(THREADS, room_for(THREADS, BLOCKS_PER_PROCESSO
     find_first(const K *in, Count items, const KeyOrder<K> order, const RangeTest<K> test,
                unsigned long long *position) {
     using Word = WordFor<K>;
-    constexpr u32 N = QUADS_IN_FLIGHT<Word>;
     if (gridDim.x == 1) {
         if (threadIdx.x == 0) *position = NOT_FOUND;
         __syncthreads();
     }
-    const Items source{in, sizeof(K)};
     const i64 count = items.get();
     for (i64 tile = i64(blockIdx.x) * TILE<K>; tile < count; tile += i64(gridDim.x) * TILE<K>) {
         const u64 earlier = threadIdx.x ? NOT_FOUND : load_relaxed(reinterpret_cast<const u64 *>(position));
         const auto places = QuadPlaces<Word>::strided(tile + QUAD * threadIdx.x, STEP, count);
-        Quad<Word> packed[N];
-#pragma unroll
-        for (u32 n = 0; n < N; n++) packed[n] = source.start_load<Word>(places.of[n].first, places.of[n].wanted);
         u32 passing = 0;
-#pragma unroll
-        for (u32 n = 0; n < N; n++) {
-            const Quad<Word> quad = source.unpack(packed[n]);
+        places.load({in, sizeof(K)}, {}, [&](u32 n, const Quad<Word> &quad, u32 existing) {
             u32 bits = 0;
 #pragma unroll
             for (u32 j = 0; j < QUAD; j++) bits |= u32(test.passes(order.ordinal(K(quad.of[j])))) << j;
-            passing |= (bits & places.of[n].wanted) << QUAD * n;
-        }
+            passing |= (bits & existing) << QUAD * n;
+        });
         if (!__syncthreads_or(passing || earlier < u64(tile))) continue;
         const u32 bit = u32(__ffs(i32(passing)) - 1);
         const u64 own = passing ? u64(places.of[0].first) + u64(bit / QUAD) * STEP + bit % QUAD : NOT_FOUND;

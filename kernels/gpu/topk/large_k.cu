@@ -4,6 +4,8 @@
 #include "sort/sorter.cuh"
 #include "topk.cuh"
 
+#include <initializer_list>
+
 namespace hipc::topk {
 namespace {
 
@@ -20,8 +22,8 @@ i64 most_results_per_item(const hipc_topk_params_t &params) {
     return results_of(params.max_segments, params.max_k) > params.max_items ? 1 : 4;
 }
 
-Sorted last_kind_of_sort(const hipc_topk_params_t &params) {
-    return !params.max_segments || params.flags & HIPC_TOPK_UNSORTED ? WHOLE_RESULT : FULL_SEGMENTS;
+bool sorts_segments(const hipc_topk_params_t &params) {
+    return params.max_segments && !(params.flags & HIPC_TOPK_UNSORTED);
 }
 
 // The most items that are sorted.
@@ -186,8 +188,9 @@ hipc_status_t prepare_large(const spec_t *spec, message_t *error) {
     if (status == HIPC_OK) status = prepare_best_items(spec, error);
     if (status == HIPC_OK) status = prepare_best_groups(spec, error);
     if (spec->params.topk.flags & HIPC_TOPK_UNSORTED) return status;
-    for (int sorted = WHOLE_RESULT; sorted <= last_kind_of_sort(spec->params.topk) && status == HIPC_OK; sorted++)
-        status = sorter_for(*spec, Sorted(sorted)).prepare(error);
+    for (const Sorted sorted : {WHOLE_RESULT, ROWS_OF_RESULTS, FULL_SEGMENTS})
+        if (status == HIPC_OK && (sorted == WHOLE_RESULT || sorts_segments(spec->params.topk)))
+            status = sorter_for(*spec, sorted).prepare(error);
     return status;
 }
 
@@ -198,8 +201,8 @@ size_t large_scratch_bytes(const spec_t &spec, i64 count) {
                                                                      best_items_scratch_bytes(spec, count))
                                                            : 0;
     size_t most = 0;
-    for (int kind = WHOLE_RESULT; kind <= last_kind_of_sort(params); kind++) {
-        const Sorted sorted = Sorted(kind);
+    for (const Sorted sorted : {WHOLE_RESULT, ROWS_OF_RESULTS, FULL_SEGMENTS}) {
+        if (sorted != WHOLE_RESULT && !sorts_segments(params)) break;
         const i64 items = sorted_count(params, sorted, count, params.max_segments, params.max_k);
         scratch_t sort = scratch_at(nullptr);
         if (sorted == ROWS_OF_RESULTS) scratch_take(&sort, stand_in_bytes(params, count, items, params.max_k), 1);
@@ -214,7 +217,7 @@ size_t large_scratch_bytes(const spec_t &spec, i64 count) {
 
 void run_large(Queue &queue, const spec_t &spec, const topk_job_t &job, void *scratch_base) {
     const i64 count = queue.count().bound;
-    const bool in_full = last_kind_of_sort(spec.params.topk) == FULL_SEGMENTS &&
+    const bool in_full = sorts_segments(spec.params.topk) &&
                          job.segments.count * job.k / most_results_per_item(spec.params.topk) > count;
     const Sorted sorted = job.form == FORM_WHOLE ? WHOLE_RESULT : in_full ? FULL_SEGMENTS : ROWS_OF_RESULTS;
     scratch_t scratch = scratch_at(scratch_base);
