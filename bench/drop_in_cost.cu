@@ -1,7 +1,10 @@
 // Times each kind of call that the drop-in headers forward beside the vendor's own class, from few items to many.
 // Calls are queued back to back, so each time is the host's or the GPU's, whichever is longer.
+// At sizes that the headers leave to the vendor, the two times differ only by the cost of deciding that.
 #include <cub/cub.cuh>
+#if CUB_VERSION >= 300200
 #include <cub/device/device_topk.cuh>
+#endif
 
 #include <algorithm>
 #include <chrono>
@@ -37,7 +40,7 @@ using Call = std::function<cudaError_t(void *storage, size_t &bytes, int n)>;
 
 struct Job {
     std::string name;
-    Call vendor, forwarded;
+    Call vendor, drop_in;
 };
 
 #define JOB(name, Class, Name, ...)                                                                                \
@@ -68,8 +71,6 @@ std::vector<Job> make_jobs() {
     int *const out = device_array<int>(MOST_ITEMS, zero), *const more = device_array<int>(MOST_ITEMS, zero);
     int *const kept = device_array<int>(1, zero);
     float *const sums = device_array<float>(MOST_ITEMS, zero);
-    const auto any_order = cuda::execution::require(cuda::execution::determinism::not_guaranteed,
-                                                    cuda::execution::output_ordering::unsorted);
     const cuda::std::plus<> plus;
     std::vector<Job> jobs = {
         JOB("Sort of pairs", DeviceRadixSort, SortPairs, keys, out, small, more, n),
@@ -78,8 +79,6 @@ std::vector<Job> make_jobs() {
         JOB("Inclusive sum by key", DeviceScan, InclusiveSumByKey, runs, reals, sums, n),
         JOB("Sum", DeviceReduce, Sum, reals, sums, n),
         JOB("Sum by key", DeviceReduce, ReduceByKey, runs, out, reals, sums, kept, plus, n),
-        JOB("Sums of rows of 8", DeviceSegmentedReduce, Sum, reals, sums, n / 8, 8),
-        JOB("Sums of rows of 256", DeviceSegmentedReduce, Sum, reals, sums, n / 256, 256),
         JOB("Select flagged", DeviceSelect, Flagged, keys, flags, out, kept, n),
         JOB("Unique", DeviceSelect, Unique, runs, out, kept, n),
         JOB("Unique by key", DeviceSelect, UniqueByKey, runs, keys, out, more, kept, n),
@@ -89,8 +88,14 @@ std::vector<Job> make_jobs() {
         JOB("Histogram, even", DeviceHistogram, HistogramEven, small, out, BINS + 1, 0, BINS, n),
         JOB("Histogram by levels", DeviceHistogram, HistogramRange, small, out, BINS + 1, levels, n),
         JOB("Adjacent difference", DeviceAdjacentDifference, SubtractLeftCopy, keys, out, n),
-        JOB("Top 100 with values", DeviceTopK, MaxPairs, reals, sums, keys, out, n, 100, any_order),
     };
+#if CUB_VERSION >= 300200
+    const auto any_order = cuda::execution::require(cuda::execution::determinism::not_guaranteed,
+                                                    cuda::execution::output_ordering::unsorted);
+    jobs.push_back(JOB("Top 100 with values", DeviceTopK, MaxPairs, reals, sums, keys, out, n, 100, any_order));
+    jobs.push_back(JOB("Sums of rows of 8", DeviceSegmentedReduce, Sum, reals, sums, n / 8, 8));
+    jobs.push_back(JOB("Sums of rows of 256", DeviceSegmentedReduce, Sum, reals, sums, n / 256, 256));
+#endif
     for (const int segments : {4, 32, 8192}) {
         const auto at = even_offsets(segments);
         const std::string of = " of " + std::to_string(segments) + " segments";
@@ -124,16 +129,16 @@ double median(std::vector<double> &times) {
 int main() {
     void *storage = nullptr;
     check(cudaMalloc(&storage, STORAGE_BYTES));
-    printf("call,items,vendor_us,forwarded_us,ratio\n");
+    printf("call,items,vendor_us,drop_in_us,ratio\n");
     for (const Job &job : make_jobs()) {
         for (const int n : COUNTS) {
-            std::vector<double> vendor, forwarded;
+            std::vector<double> vendor, drop_in;
             for (int round = 0; round < ROUNDS; round++) { // in turns, so that a drift falls on both alike
                 vendor.push_back(time_us(job.vendor, storage, n));
-                forwarded.push_back(time_us(job.forwarded, storage, n));
+                drop_in.push_back(time_us(job.drop_in, storage, n));
             }
-            printf("\"%s\",%d,%.2f,%.2f,%.2f\n", job.name.c_str(), n, median(vendor), median(forwarded),
-                   median(vendor) / median(forwarded));
+            printf("\"%s\",%d,%.2f,%.2f,%.2f\n", job.name.c_str(), n, median(vendor), median(drop_in),
+                   median(vendor) / median(drop_in));
         }
     }
 }

@@ -30,6 +30,10 @@ static const char late_writer_ptx[] =
     "  add.u64 at, at, 256; bra next;\n"
     "}";
 
+// It does not wait for the kernel before it, so it ends first.
+static const char bystander_ptx[] = ".version 7.8\n.target sm_90\n.address_size 64\n"
+                                    ".entry kernel() { griddepcontrol.launch_dependents; }";
+
 static void *load_late_writer(void) {
     enum { CAPABILITY_MAJOR = 75 };
     require_cuda("an early launch");
@@ -49,10 +53,14 @@ static copy_t withhold(void *array, size_t bytes) {
     return (copy_t){array, saved, bytes};
 }
 
-static void run_behind(void *writer, void *stream, const call_shape_t *shape) {
+// With a bystander between the writer and the call, the call also lends its scratch.
+static void run_behind(void *writer, void *bystander, void *stream, const call_shape_t *shape) {
     case_begin_plain("%s", shape_name(shape));
     const entry_case_t c = shaped_entry_case(shape);
-    hipc_plan plan = case_keep_plan(create_entry_plan(&c, case_new_plan(), target->context, 0));
+    hipc_plan plan = case_keep_plan(
+        create_entry_plan(&c, case_new_plan(), target->context, bystander ? HIPC_PLAN_CALLER_SCRATCH : 0));
+    const hipc_call_t call =
+        bystander ? lending_call(&c, plan, stream) : (hipc_call_t){sizeof call, stream, .flags = HIPC_CALL_STREAM};
     copy_t copies[MAX_ARRAYS] = {0};
     for (int i = 0; c.entry->arrays[i].name; i++) {
         if (c.entry->arrays[i].use & USE_OUT || !c.arguments.arrays[i]) continue;
@@ -63,7 +71,8 @@ static void run_behind(void *writer, void *stream, const call_shape_t *shape) {
     expect_ok(hipc_context_synchronize(target->context));
 
     cuda_launch(writer, MAX_ARRAYS, COPYING_THREADS, 0, stream, &table);
-    expect_ok(run_entry(&c, plan, &(hipc_call_t){sizeof(hipc_call_t), stream, .flags = HIPC_CALL_STREAM}));
+    if (bystander) cuda_launch_early(bystander, stream);
+    expect_ok(run_entry(&c, plan, &call));
     cuda_stream_wait(stream);
     expect_entry_results(&c);
     case_end();
@@ -75,9 +84,21 @@ static void calls_wait_for_their_inputs(void **state) {
     int sorts = 0, others = 0;
     const call_shape_t *const sort = sort_shapes(&sorts), *const other = other_shapes(&others);
     for (int i = 0; i < sorts; i++)
-        if (!sort[i].enough && !sort[i].in_place) run_behind(writer, stream, &sort[i]);
-    for (int i = 0; i < others; i++) run_behind(writer, stream, &other[i]);
+        if (!sort[i].enough && !sort[i].in_place) run_behind(writer, NULL, stream, &sort[i]);
+    for (int i = 0; i < others; i++) run_behind(writer, NULL, stream, &other[i]);
     cuda_stream_destroy(stream);
 }
 
-SUITE(early_launch, cmocka_unit_test(calls_wait_for_their_inputs))
+// Calls that share a plan or a stream's state rely on this: a kernel waits for all before it, not only the last.
+static void calls_wait_past_a_kernel_that_does_not(void **state) {
+    (void)state;
+    void *const writer = load_late_writer(), *const stream = cuda_stream_create();
+    void *const bystander = cuda_compile(bystander_ptx);
+    int count = 0;
+    const call_shape_t *const shapes = other_shapes(&count);
+    for (int i = 0; i < count; i++) run_behind(writer, bystander, stream, &shapes[i]);
+    cuda_stream_destroy(stream);
+}
+
+SUITE(early_launch, cmocka_unit_test(calls_wait_for_their_inputs),
+      cmocka_unit_test(calls_wait_past_a_kernel_that_does_not))

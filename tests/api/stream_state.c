@@ -5,6 +5,7 @@
 #include "harness/streams.h"
 
 #include <pthread.h>
+#include <string.h>
 
 enum { TURNS = 12 };
 
@@ -36,9 +37,7 @@ static lent_call_t lend(const entry_point_t *entry, int64_t count, void *stream)
     lent_call_t lent = {plain_entry_case(entry, count), .status = HIPC_OK};
     lent.plan =
         case_keep_plan(create_entry_plan(&lent.c, case_new_plan(), target->context, HIPC_PLAN_CALLER_SCRATCH));
-    const size_t bytes = hipc_plan_scratch_bytes(lent.plan, lent.c.options.max_items);
-    lent.call = (hipc_call_t){sizeof lent.call, stream, bytes ? device_output((int64_t)bytes, 1) : NULL, bytes,
-                              .flags = HIPC_CALL_STREAM};
+    lent.call = lending_call(&lent.c, lent.plan, stream);
     expect_ok(hipc_context_synchronize(target->context));
     return lent;
 }
@@ -52,6 +51,29 @@ static void expect_right(const lent_call_t *calls, int count) {
     }
 }
 
+static const entry_point_t *whole_scan(void) {
+    const entry_point_t *entry = entry_points;
+    while (entry->kind != PLAN_scan) entry++;
+    return entry;
+}
+
+// A scan on a stream that has a state leaves its scratch alone.
+static void *stream_with_state(void) {
+    streams = require_streams();
+    void *const stream = streams->create(false);
+    case_begin_plain("a new stream");
+    lent_call_t scan = lend(whole_scan(), 40000, stream);
+    run(&scan);
+    streams->wait(stream);
+    expect_right(&scan, 1);
+    const bool cleared =
+        memchr(download(scan.call.scratch, (int64_t)scan.call.scratch_bytes, 1), 0, scan.call.scratch_bytes);
+    case_end();
+    if (!cleared) return stream;
+    streams->destroy(stream);
+    skip_because("earlier tests have used up the streams' states");
+}
+
 static void *run_often(void *lent) {
     for (int turn = 0; turn < (target->emulated ? 2 : 20 * TURNS); turn++) run(lent);
     return NULL;
@@ -60,8 +82,7 @@ static void *run_often(void *lent) {
 static void threads_and_primitives_share_a_stream(void **state) {
     (void)state;
     enum { THREADS = 6, GROUPS = 4 };
-    streams = require_streams();
-    void *const stream = streams->create(false);
+    void *const stream = stream_with_state();
     for (int group = 0; group < GROUPS; group++) {
         case_begin_plain("group %d", group);
         lent_call_t calls[THREADS];
@@ -108,14 +129,14 @@ static void per_thread_streams_run_at_once(void **state) {
 static void a_graph_runs_beside_the_stream_that_captured_it(void **state) {
     (void)state;
     require_cuda("work that runs at once");
-    streams = require_streams();
-    void *const home = streams->create(false), *const away = streams->create(false);
+    void *const home = stream_with_state(), *const away = streams->create(false);
     FOR_EACH_ENTRY_POINT(entry) {
         if (!keeps_state(entry)) continue;
         case_begin_plain("%s", entry->name);
-        lent_call_t calls[] = {lend(entry, 300000, home), lend(entry, 200000, home)};
+        lent_call_t calls[] = {lend(entry, 300000, home), lend(entry, 200000, home), lend(entry, 100000, away)};
         streams->capture_begin(home);
         run(&calls[0]);
+        run(&calls[2]); // the first of these gets its stream a state, which must not break the capture
         void *const graph = streams->capture_end(home);
         assert_non_null(graph);
         for (int turn = 0; turn < 10 * TURNS; turn++) {
@@ -135,11 +156,9 @@ static void a_stream_outlasts_its_launch_numbers(void **state) {
     (void)state;
     enum { PERIOD = 65535, LONG = 4000000 };
     require_cuda("65,536 launches");
-    streams = require_streams();
-    const entry_point_t *scan = entry_points;
-    while (scan->kind != PLAN_scan) scan++;
+    void *const stream = stream_with_state();
+    const entry_point_t *const scan = whole_scan();
     case_begin_plain("launch numbers");
-    void *const stream = streams->create(false);
     lent_call_t calls[] = {lend(scan, LONG, stream), lend(scan, 40000, stream), lend(scan, LONG, stream)};
     for (int launch = 0; launch <= PERIOD; launch++) run(&calls[launch == 0 ? 0 : launch < PERIOD ? 1 : 2]);
     streams->wait(stream);
@@ -159,11 +178,11 @@ static void short_lived_streams_run_at_once(void **state) {
         lent_call_t calls[STREAMS];
         for (int s = 0; s < STREAMS; s++) calls[s] = lend(entry, some_count(), NULL);
         for (int s = 0; s < STREAMS; s++) {
-            calls[s].call.stream = streams->create(true);
+            calls[s].call.stream = streams->create(false);
             for (int turn = 0; turn < (target->emulated ? 1 : TURNS); turn++) run(&calls[s]);
             streams->destroy(calls[s].call.stream);
         }
-        streams->wait(NULL); // the legacy stream follows all blocking ones
+        if (!target->own_emulator) cuda_call("cuCtxSynchronize", NULL, 0, 0);
         expect_right(calls, STREAMS);
         case_end();
     }

@@ -329,6 +329,12 @@ hipc_status_t run_entry(const entry_case_t *c, hipc_plan plan, const hipc_call_t
     return c->entry->run(&arguments);
 }
 
+hipc_call_t lending_call(const entry_case_t *c, hipc_plan plan, void *stream) {
+    const size_t bytes = hipc_plan_scratch_bytes(plan, c->options.max_items);
+    return (hipc_call_t){sizeof(hipc_call_t), stream, bytes ? device_output((int64_t)bytes, 1) : NULL, bytes,
+                         .flags = HIPC_CALL_STREAM};
+}
+
 void expect_entry_results(const entry_case_t *c) {
     for (int i = 0; c->entry->arrays[i].name; i++) {
         if (!(c->entry->arrays[i].use & USE_OUT)) continue;

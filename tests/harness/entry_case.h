@@ -54,5 +54,8 @@ const call_shape_t *other_shapes(int *count);
 hipc_status_t create_entry_plan(const entry_case_t *c, hipc_plan *out, hipc_context_t context, uint32_t plan_flags);
 hipc_status_t run_entry(const entry_case_t *c, hipc_plan plan, const hipc_call_t *call);
 
+// A call on that stream, with scratch full of POISON for a plan that has none of its own.
+hipc_call_t lending_call(const entry_case_t *c, hipc_plan plan, void *stream);
+
 void expect_entry_results(const entry_case_t *c);
 void expect_entry_untouched(const entry_case_t *c);

@@ -35,6 +35,23 @@ void cuda_launch(void *kernel, int blocks, int threads, int shared_bytes, void *
     if (code) case_fail("cuLaunchKernel gave error %d", code);
 }
 
+void cuda_launch_early(void *kernel, void *stream) {
+    enum { PROGRAMMATIC_STREAM_SERIALIZATION = 6 };
+    const struct {
+        int64_t id;
+        int allowed, rest[15];
+    } attribute = {PROGRAMMATIC_STREAM_SERIALIZATION, 1, {0}};
+    const struct {
+        unsigned grid[3], block[3], shared_bytes;
+        const void *stream, *attributes;
+        unsigned attribute_count;
+    } config = {{1, 1, 1}, {1, 1, 1}, 0, stream, &attribute, 1};
+    int (*launch)(const void *, void *, void **, void **) = NULL;
+    *(void **)&launch = cuda_function("cuLaunchKernelEx");
+    const int code = launch(&config, kernel, NULL, NULL);
+    if (code) case_fail("cuLaunchKernelEx gave error %d", code);
+}
+
 static void add_launch(launches_t *launches, void *node) {
     int type = 0;
     cuda_call("cuGraphNodeGetType", node, (uintptr_t)&type, 0);

@@ -16,6 +16,9 @@ void *cuda_compile(const char *ptx);
 // The kernel's parameters are one struct.
 void cuda_launch(void *kernel, int blocks, int threads, int shared_bytes, void *stream, void *parameters);
 
+// One thread with no parameters, which may start once the kernel before it admits that.
+void cuda_launch_early(void *kernel, void *stream);
+
 typedef struct {
     int count;
     int steps; // also counts those that clear or copy memory

@@ -6,12 +6,16 @@
 
 static void expect_every_entry_point_works(const char *when) {
     FOR_EACH_ENTRY_POINT(entry) {
-        case_begin_plain("%s %s", entry->name, when);
-        const entry_case_t c = plain_entry_case(entry, target->emulated ? 500 : 400000);
-        hipc_plan plan = case_keep_plan(create_entry_plan(&c, case_new_plan(), target->context, 0));
-        expect_ok(run_entry(&c, plan, NULL));
-        expect_entry_results(&c);
-        case_end();
+        for (int lends = 0; lends < 2; lends++) {
+            case_begin_plain("%s %s%s", entry->name, when, lends ? ", with lent scratch" : "");
+            const entry_case_t c = plain_entry_case(entry, target->emulated ? 500 : 400000);
+            hipc_plan plan = case_keep_plan(
+                create_entry_plan(&c, case_new_plan(), target->context, lends ? HIPC_PLAN_CALLER_SCRATCH : 0));
+            const hipc_call_t call = lending_call(&c, plan, hipc_plan_stream(plan));
+            expect_ok(run_entry(&c, plan, lends ? &call : NULL));
+            expect_entry_results(&c);
+            case_end();
+        }
     }
 }
 
