@@ -11,16 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MOST_SHARED_BYTES = 64 << 10
-# The kernels that still use scratch memory, and the most bytes for each thread.
-KNOWN_SPILLS = {
-    # A processor is to hold 768 or 1,024 of their threads, so each gets only 168 or 128 registers on gfx942.
-    "sorting::large::finish_kernel<unsigned long,": 32,
-    "sorting::sort_buckets<": 256,
-    "sorting::group_tiles<unsigned short>": 64,
-    # The compiler reserves these bytes, but no instruction touches them.
-    "fold_segments<MappedSource<RealSum<": 64,
-    "selection::take_rows<selection::Quantiles<": 64,
-}
+# The compiler reserves up to so many bytes of scratch memory for these kernels, but no instruction touches them.
+UNUSED_SCRATCH = {"fold_segments<MappedSource<": 64, "selection::take_rows<selection::Quantiles<": 64}
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 
 
@@ -54,7 +46,7 @@ class Kernel:
     waves: int
 
     def fits(self) -> bool:
-        allowed = max((most for name, most in KNOWN_SPILLS.items() if self.name.startswith(name)), default=0)
+        allowed = max((most for name, most in UNUSED_SCRATCH.items() if self.name.startswith(name)), default=0)
         return self.scratch_bytes <= allowed and self.shared_bytes <= MOST_SHARED_BYTES
 
     def resident_blocks(self) -> int:
@@ -130,7 +122,7 @@ def main() -> int:
         own = [k for k in kernels if k.architecture == architecture]
         print(
             f"{architecture}: {len(own)} kernels, {sum(k in unfit for k in own)} unfit, "
-            f"{sum(k.scratch_bytes > 0 for k in own)} that spill, "
+            f"{sum(k.scratch_bytes > 0 for k in own)} with scratch memory, "
             f"{sum(k.resident_blocks() == 1 for k in own)} with room for one block only"
         )
     return bool(unfit)
