@@ -12,7 +12,11 @@ from pathlib import Path
 
 MOST_SHARED_BYTES = 64 << 10
 # The compiler reserves up to so many bytes of scratch memory for these kernels, but no instruction touches them.
-UNUSED_SCRATCH = {"fold_segments<MappedSource<": 64, "selection::take_rows<selection::Quantiles<": 64}
+UNUSED_SCRATCH = {
+    "fold_segments<MappedSource<IntegerFold>": 48,
+    "fold_segments<MappedSource<RealSum<": 64,
+    "selection::take_rows<selection::Quantiles<": 64,
+}
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 
 
