@@ -18,8 +18,7 @@ static const char usage[] =
     "whose name holds it. "
     "The targets are cpu, cuda-tuned, cuda-sm86, cuda-vendor, hip and hip-vendor.\n"
     "--huge adds tests of billions of items.\n"
-    "--slow is for an emulated GPU: fewer cases, most of up to 70,000 items, which reach every kernel on two "
-    "processors.\n"
+    "--slow is for an emulated GPU: fewer cases, most of up to 70,000 items.\n"
     "--bare is for compute-sanitizer: on CUDA each array is an allocation of its exact size, with no guards.\n"
     "--seed gives every case other data, and --rounds runs that many seeds, counting up from it.\n"
     "HIPC_TEST_THREADS sets the CPU's number of threads, and HIPC_FEATURE_MASK hides features from every target.\n";
