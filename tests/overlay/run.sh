@@ -6,14 +6,21 @@
 source "$(dirname "$0")/../common.sh"
 here=$(realpath "$(dirname "$0")")
 library=$(dirname "$(realpath "$1")") compiler=("${@:2}")
-flags=("-I$here/../../include/hipc/overlay" "-I$here/../../include" "-L$library" -lhipc -Xlinker -rpath -Xlinker "$library")
+# The headers come before any CUB that the options name.
+with_hipc=("$2" "-I$here/../../include/hipc/overlay" "-I$here/../../include" "${@:3}")
 cd "$work"
+
+printf '#ifndef __HIP__\n#include <cub/version.cuh>\nstatic_assert(CUB_VERSION >= 200800, "old CUB");\n#endif\n' >version.cu
+if [[ $("${compiler[@]}" -c version.cu 2>&1) == *'"old CUB"'* ]]; then
+    echo "skipped on this CUB: the drop-in headers need 2.8 or newer"
+    exit 77
+fi
 
 # As one unit, since reading the vendor's headers takes most of the time.
 printf '#include "%s"\n' "$here"/*.cu >all.cu
 cc -c "$here/cpu_stand_in.c" "-I$here/../../include"
-"${compiler[@]}" all.cu -Xlinker cpu_stand_in.o -Xlinker --wrap=hipc_context_create -Xlinker --wrap=hipc_context_query \
-    "${flags[@]}" -o with-hipc
+"${with_hipc[@]}" all.cu -Xlinker cpu_stand_in.o -Xlinker --wrap=hipc_context_create -Xlinker --wrap=hipc_context_query \
+    "-L$library" -lhipc -Xlinker -rpath -Xlinker "$library" -o with-hipc
 
 HIPC_CUB_REPORT=1 ./with-hipc >wanted 2>log || fail "with hipc: $(cat log)"
 cat log
